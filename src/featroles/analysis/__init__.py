@@ -1,0 +1,1 @@
+"""The steps of the main job: audit, verdicts, effect sizes and roles."""

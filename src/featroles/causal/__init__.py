@@ -1,0 +1,1 @@
+"""The graph around a target, and the direction of its edges."""

@@ -1,0 +1,1 @@
+"""Batched conditional independence tests, behind one protocol."""

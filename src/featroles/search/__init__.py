@@ -1,0 +1,1 @@
+"""Searches for blankets and graphs. They know a test only through its protocol."""

@@ -1,0 +1,1 @@
+"""Table input: files and in-memory tables become one typed representation."""

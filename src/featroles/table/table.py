@@ -1,0 +1,71 @@
+"""The typed table that every layer above works on."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from featroles.arrays import Floats, Ints, Positions
+from featroles.findings import Name
+from featroles.table.stores import Store
+
+# Cells in one block of columns: a bounded work area of 16 MB.
+BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns over a store. Taking rows or columns makes a view and copies no data.
+
+    A categorical column holds codes 0, 1, ... into its entry of `levels`, which is sorted. A date
+    column holds days since 1970. Any other column is numeric. NaN is a gap in all of them.
+    """
+
+    store: Store
+    names: tuple[Name, ...]
+    sources: Ints
+    """Each column's position in the store."""
+    levels: Mapping[Name, tuple[str, ...]] = field(default_factory=dict)
+    dates: frozenset[Name] = frozenset()
+    rows: Ints | None = None
+    """The store's rows that are in this table; `None` for all."""
+
+    @property
+    def n_rows(self) -> int:
+        return self.store.n_rows if self.rows is None else len(self.rows)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def positions(self) -> dict[Name, int]:
+        return {name: j for j, name in enumerate(self.names)}
+
+    def block(self, columns: Positions) -> Floats:
+        """A new float64 array of shape (len(columns), n_rows)."""
+        values = self.store.block(self.sources[np.asarray(columns, dtype=np.intp)])
+        return values if self.rows is None else values.take(self.rows, axis=1)
+
+    def column(self, j: int) -> Floats:
+        return self.block([j])[0]
+
+    def spans(self) -> Iterator[Ints]:
+        """All column positions, in runs whose blocks fit the work area."""
+        width = max(1, BLOCK_CELLS // max(self.store.n_rows, 1))
+        for start in range(0, self.n_columns, width):
+            yield np.arange(start, min(start + width, self.n_columns))
+
+    def take_columns(self, columns: Positions) -> "Table":
+        columns = np.asarray(columns, dtype=np.intp)
+        names = tuple(self.names[j] for j in columns.tolist())
+        return replace(self, names=names, sources=self.sources[columns])
+
+    def take_rows(self, rows: Ints) -> "Table":
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def in_name_order(self) -> "Table":
+        """The columns sorted by name, so that ties broken by position are broken by name."""
+        keys = [(isinstance(name, str), name) for name in self.names]
+        return self.take_columns(sorted(range(self.n_columns), key=keys.__getitem__))
