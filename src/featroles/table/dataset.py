@@ -32,6 +32,8 @@ class Dataset:
     set_aside: tuple[tuple[Name, str], ...] = ()
     """Columns of the input that are not features (groups, time, ...), each with the reason."""
     findings: tuple[Finding, ...] = ()
+    column_order: tuple[Name, ...] = ()
+    """The features and the columns set aside, in the input's order."""
 
     def take_rows(self, rows: Ints) -> "Dataset":
         per_row = {

@@ -1,6 +1,6 @@
 """Where a table's numbers live. Every store hands out columns as floats, with NaN for a gap."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -20,6 +20,10 @@ class Store(Protocol):
         """A new C-ordered float64 array of shape (len(columns), n_rows)."""
         ...
 
+    def cells(self, columns: Ints, rows: Ints) -> Floats:
+        """Like `block`, for a few rows and at their cost."""
+        ...
+
 
 @dataclass(frozen=True)
 class DenseStore:
@@ -33,6 +37,9 @@ class DenseStore:
 
     def block(self, columns: Ints) -> Floats:
         return np.ascontiguousarray(self.matrix.T[columns], dtype=np.float64)
+
+    def cells(self, columns: Ints, rows: Ints) -> Floats:
+        return np.ascontiguousarray(self.matrix[np.ix_(rows, columns)].T, dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,9 @@ class SparseStore:
     def block(self, columns: Ints) -> Floats:
         return np.ascontiguousarray(self.matrix[:, columns].T.toarray(), dtype=np.float64)
 
+    def cells(self, columns: Ints, rows: Ints) -> Floats:
+        return np.ascontiguousarray(self.matrix[:, columns][rows].T.toarray(), dtype=np.float64)
+
 
 @dataclass(frozen=True)
 class ColumnStore:
@@ -61,3 +71,42 @@ class ColumnStore:
         for row, column in zip(out, columns, strict=True):
             row[:] = self.columns[column]
         return out
+
+    def cells(self, columns: Ints, rows: Ints) -> Floats:
+        out = np.empty((len(columns), len(rows)))
+        for row, column in zip(out, columns, strict=True):
+            row[:] = self.columns[column][rows]
+        return out
+
+
+@dataclass(frozen=True)
+class JoinedStore:
+    """Columns drawn from several stores with the same rows."""
+
+    stores: Sequence[Store]
+    owners: Ints
+    """For each column, which store holds it."""
+    sources: Ints
+    """For each column, its position in that store."""
+
+    @property
+    def n_rows(self) -> int:
+        return self.stores[0].n_rows
+
+    def block(self, columns: Ints) -> Floats:
+        out = np.empty((len(columns), self.n_rows))
+        for store, places, sources in self._shares(columns):
+            out[places] = store.block(sources)
+        return out
+
+    def cells(self, columns: Ints, rows: Ints) -> Floats:
+        out = np.empty((len(columns), len(rows)))
+        for store, places, sources in self._shares(columns):
+            out[places] = store.cells(sources, rows)
+        return out
+
+    def _shares(self, columns: Ints) -> Iterator[tuple[Store, Ints, Ints]]:
+        owners = self.owners[columns]
+        for owner in np.unique(owners):
+            places = np.flatnonzero(owners == owner)
+            yield self.stores[owner], places, self.sources[columns[places]]

@@ -1,14 +1,14 @@
 """The typed table that every layer above works on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
-from featroles.findings import Name
-from featroles.table.stores import Store
+from featroles.findings import Finding, Name
+from featroles.table.stores import JoinedStore, Store
 
 # Cells in one block of columns: a bounded work area of 16 MB.
 BLOCK_CELLS = 2_000_000
@@ -30,6 +30,8 @@ class Table:
     dates: frozenset[Name] = frozenset()
     rows: Ints | None = None
     """The store's rows that are in this table; `None` for all."""
+    findings: tuple[Finding, ...] = ()
+    """What was noticed while the table was read."""
 
     @property
     def n_rows(self) -> int:
@@ -47,6 +49,11 @@ class Table:
         """A new float64 array of shape (len(columns), n_rows)."""
         values = self.store.block(self.sources[np.asarray(columns, dtype=np.intp)])
         return values if self.rows is None else values.take(self.rows, axis=1)
+
+    def cells(self, columns: Positions, rows: Ints) -> Floats:
+        """Like `block`, for a few rows and at their cost."""
+        sources = self.sources[np.asarray(columns, dtype=np.intp)]
+        return self.store.cells(sources, rows if self.rows is None else self.rows[rows])
 
     def column(self, j: int) -> Floats:
         return self.block([j])[0]
@@ -69,3 +76,20 @@ class Table:
         """The columns sorted by name, so that ties broken by position are broken by name."""
         keys = [(isinstance(name, str), name) for name in self.names]
         return self.take_columns(sorted(range(self.n_columns), key=keys.__getitem__))
+
+
+def join(tables: Sequence[Table]) -> Table:
+    """Tables with the same rows, side by side."""
+    if len(tables) == 1:
+        return tables[0]
+    owners = np.repeat(np.arange(len(tables)), [table.n_columns for table in tables])
+    sources = np.concatenate([table.sources for table in tables])
+    return Table(
+        JoinedStore([table.store for table in tables], owners, sources),
+        tuple(name for table in tables for name in table.names),
+        np.arange(len(owners)),
+        {name: levels for table in tables for name, levels in table.levels.items()},
+        frozenset().union(*(table.dates for table in tables)),
+        tables[0].rows,
+        tuple(finding for table in tables for finding in table.findings),
+    )
