@@ -45,13 +45,15 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if abs(share) >= 0.0995 else f"{round(share, 3) + 0.0:.1%}"
 
 
-def listed(names: Sequence[Name], width: int) -> str:
+def listed(names: Sequence[Name], width: int, separator: str = ", ") -> str:
     """As many names as fit in `width` characters, and the count of the rest."""
-    shown: list[str] = []
-    for name in names:
-        longer = [*shown, shortened(name, max(40, width - 20))]
-        rest = len(names) - len(longer)
-        if shown and len(", ".join(longer) + (f" and {rest:,} more" if rest else "")) > width:
-            return f"{', '.join(shown)} and {rest + 1:,} more"
-        shown = longer
-    return ", ".join(shown)
+    text = ""
+    for k, name in enumerate(names):
+        rest = f" and {len(names) - k - 1:,} more" if k + 1 < len(names) else ""
+        if k == 0:
+            text = shortened(name, width - len(rest))
+        elif len(longer := text + separator + printable(name)) + len(rest) <= width:
+            text = longer
+        else:
+            return f"{text} and {len(names) - k:,} more"
+    return text
