@@ -1,0 +1,156 @@
+"""The report's charts. Each draws on the axes that it is given."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from featroles.analysis.record import Record, Relation
+from featroles.report import answer
+from featroles.report.style import ACCENT, CLASS_COLOURS, INK, MUTED, PALE, label
+
+MAX_BARS = 20
+MAX_LEVELS = 10
+
+
+def relevance_rows(record: Record) -> pd.DataFrame:
+    """The blanket and the other relevant columns that have a measured share, in the order drawn."""
+    table = answer.ranked_table(record)
+    relevant = table["in_blanket"] | table["relevance"].isin(["strong", "weak"])
+    table = table[relevant & table[["unique", "alone"]].notna().any(axis=1)]
+    return table.sort_values("in_blanket", ascending=False, kind="stable")
+
+
+def draw_relevance(ax: Axes, record: Record, rows: pd.DataFrame) -> None:
+    """Unique relevance with its interval, over a bar for stand-alone relevance."""
+    y = np.arange(len(rows))
+    alone = ax.barh(y, rows["alone"].fillna(0), height=0.62, color=PALE)
+    ax.hlines(y, rows["unique_low"], rows["unique_high"], color=ACCENT, linewidth=1.6)
+    (unique,) = ax.plot(rows["unique"], y, "o", color=ACCENT, mec="white", ms=7, mew=0.8)
+    ax.axvline(0, color=MUTED, linewidth=0.8)
+    ax.use_sticky_edges = False
+    _name_rows(ax, [label(name, 22) for name in rows.index])
+    _as_percent(ax.xaxis)
+    ax.set_xlabel(f"share of the target's {answer.loss_name(record)}")
+    words = ["unique, with interval", "alone"]
+    ax.figure.legend([unique, alone], words, loc="outside upper right", ncols=2)
+
+
+def draw_curve(ax: Axes, record: Record) -> None:
+    """The held-out score against the number of columns kept."""
+    scores = [0.0, *(point.score for point in record.curve)]
+    ax.fill_between(range(len(scores)), scores, color=PALE, alpha=0.35, linewidth=0)
+    ax.plot(scores, "o-", color=ACCENT, ms=4.5 if len(scores) < 40 else 0)
+    if np.isfinite(score := answer.blanket_score(record)):
+        kept = len(record.blanket)
+        ax.plot(kept, score, "o", ms=11, mfc="none", color=INK)
+        ax.annotate("blanket", (kept, score), (0, -19), textcoords="offset points", ha="center")
+    ax.margins(x=0.07, y=0.08)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _as_percent(ax.yaxis)
+    ax.set(xlabel="columns kept", ylabel=f"{answer.loss_name(record)} explained, held out")
+
+
+def shown_series(relation: Relation) -> list[str]:
+    """The target's mean, or the commonest classes: there are colours for only so many."""
+    size = {name: np.nansum(np.multiply(v, relation.counts)) for name, v in relation.series.items()}
+    common = sorted(size, key=lambda name: -size[name])[: len(CLASS_COLOURS)]
+    return [name for name in relation.series if name in common]
+
+
+def draw_relation(ax: Axes, record: Record, relation: Relation) -> None:
+    """The target's average along a numeric column, or in each level of a categorical one."""
+    names = shown_series(relation)
+    values = np.array([relation.series[name] for name in names], dtype=float)
+    colours = CLASS_COLOURS if len(names) > 1 else (ACCENT,)
+    is_line = sum(centre is not None for centre in relation.centres) > 2
+    handles, axis = (_draw_bins if is_line else _draw_levels)(ax, relation, values, colours)
+    ax.set_title(label(relation.column, 24))
+    if record.classes is None:
+        _as_number(axis)
+        axis.set_label_text(f"mean {label(record.target, 18)}")
+        return
+    _as_percent(axis, ticks=4)
+    if len(names) == 1:
+        axis.set_label_text(f"share of {label(names[0], 16)}")
+    else:
+        axis.set_label_text("share of each class")
+        ax.legend(
+            handles,
+            [label(name, 9) for name in names],
+            loc="upper right",
+            bbox_to_anchor=(1, -0.36),
+            ncols=3,
+            fontsize=8,
+            handlelength=0.9,
+            handletextpad=0.4,
+            columnspacing=0.8,
+            borderaxespad=0,
+        )
+
+
+def _draw_bins(
+    ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[str, ...]
+) -> tuple[list, Axis]:
+    centres = np.array(relation.centres, dtype=float)
+    placed = ~np.isnan(centres)
+    handles = []
+    for series, colour in zip(values, colours, strict=False):
+        handles += ax.plot(centres[placed], series[placed], "o-", color=colour, ms=3.5)
+    # The bin of gaps has no place on the axis, so it stands in a margin to the right.
+    gaps = np.flatnonzero(~placed)
+    low, high = centres[placed].min(), centres[placed].max()
+    ticks = [t for t in MaxNLocator(4).tick_values(low, high) if low <= t <= high]
+    words = list(map(_number, ticks))
+    for k in gaps:
+        ticks.append(high + 0.3 * (high - low))
+        words.append(label(relation.labels[k], 9))
+        for series, colour in zip(values, colours, strict=False):
+            ax.plot(ticks[-1], series[k], "o", color=colour, mfc="white", ms=4.5)
+    ax.set_xticks(ticks, words)
+    ax.margins(x=0.06, y=0.1)
+    return handles, ax.yaxis
+
+
+def _draw_levels(
+    ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[str, ...]
+) -> tuple[list, Axis]:
+    # The commonest levels, in their own order.
+    levels = np.sort(np.argsort(np.negative(relation.counts), kind="stable")[:MAX_LEVELS])
+    values = np.nan_to_num(values[:, levels])
+    handles = [
+        ax.barh(range(len(levels)), series, 0.62, left=end - series, color=colour)
+        for series, end, colour in zip(values, values.cumsum(axis=0), colours, strict=False)
+    ]
+    _name_rows(ax, [label(relation.labels[k], 16) for k in levels], size=8.5)
+    if len(levels) < len(relation.labels):
+        ax.set_ylabel(f"top {len(levels)} of {len(relation.labels):,}", size=8)
+    return handles, ax.xaxis
+
+
+def _name_rows(ax: Axes, names: list[str], size: float = 9.5) -> None:
+    ax.set_yticks(range(len(names)), names, color=INK, size=size)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def _as_percent(axis: Axis, ticks: int = 6) -> None:
+    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(share * 100, 6) + 0.0:g}%"))
+    axis.grid(True)
+
+
+def _as_number(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _number(value)))
+    axis.grid(True)
+
+
+def _number(value: float) -> str:
+    """A tick's label: 250k for 250,000, since the charts are small."""
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if max(size, 1e4) <= abs(value) < 1e3 * size:
+            return f"{value / size:.10g}{suffix}"
+    return f"{value + 0.0:.10g}"
