@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from featroles.arrays import Floats, Positions
+from featroles.arrays import Floats, Ints, Positions
 
 
 class ConditionalTest(Protocol):
@@ -12,5 +12,27 @@ class ConditionalTest(Protocol):
     def n_variables(self) -> int: ...
 
     def scan(self, target: int, given: Positions, candidates: Positions) -> Floats:
-        """Log p-value of "`target` is independent of it, given `given`", for each candidate."""
+        """Log p-value of "`target` is independent of it, given `given`", for each candidate.
+
+        NaN says that the data cannot tell: the rows are too few, or `given` fixes the target or
+        the candidate. Searches then neither admit the candidate nor count it as separated.
+        """
+        ...
+
+
+class SubsetTest(ConditionalTest, Protocol):
+    """A test that runs the loop over conditioning sets itself, for speed."""
+
+    def separate(
+        self, target: int, given: Ints, pool: Ints, sizes: range, candidates: Ints, log_alpha: float
+    ) -> tuple[Floats, Ints]:
+        """What `featroles.search.separation.separate_by_scans` gives."""
+        ...
+
+
+class FamilyScore(Protocol):
+    """A score of DAGs that is a sum over their nodes, and equal for equivalent DAGs."""
+
+    def family_score(self, child: int, parents: Positions) -> float:
+        """The log marginal likelihood of `child` given `parents`, or an approximation to it."""
         ...

@@ -81,7 +81,7 @@ def count_both(typing: Any, left: Any, i: Any, right: Any, j: Any) -> Any:
 
 @intrinsic
 def split_set(typing: Any, sets: Any, rest: Any, part: Any, planes: Any, plane: Any) -> Any:
-    """Move the bits of ``sets[rest]`` that are in ``planes[plane]`` to ``sets[part]``; count them."""
+    """Move the bits of ``sets[rest]`` in ``planes[plane]`` to ``sets[part]``, and count them."""
     if not (_is_matrix(sets) and _is_matrix(planes)):
         return None
 
