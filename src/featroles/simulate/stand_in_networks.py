@@ -100,7 +100,7 @@ def probe_network(design: ProbeDesign, rng: Generator) -> tuple[Network, list[st
     for _ in range(design.n_real):
         # Parents among the latest few make families of correlated columns.
         real.append(add(net.pick(real[-12:], rng.choice(3, p=[0.15, 0.5, 0.35])), (0.3, 0.8)))
-    net.add(net.pick(real, design.n_causes), (0.65, 0.65), design.positive_rate, TARGET)
+    net.add(net.pick(real, design.n_causes), (0.6, 0.6), design.positive_rate, TARGET)
     probes = [add([], (0, 0)) for _ in range(design.n_probes // 4)]
     probes += [
         add([TARGET, *net.pick(real + probes, rng.choice(2))], design.effect_strength)
