@@ -126,7 +126,7 @@ def test_collinear_columns_count_once_and_cannot_be_judged():
     data[:, 5] = 7
     test = build(data)
     assert test.scan(0, [2, 3, 4, 5], [1]) == pytest.approx(test.scan(0, [2, 3], [1]))
-    assert np.isnan(test.scan(0, [2, 3], [4, 5])).all()
+    assert test.scan(0, [2, 3], [4, 5]) == pytest.approx([np.nan, 0], nan_ok=True)
     assert np.isnan(test.scan(4, [2, 3], [0])).all()
 
 

@@ -37,7 +37,7 @@ def _split_as_sets(
     sets: Bits,
     groups: Ints,
 ) -> int:
-    """Split `rows` by `variables`, the target last. Returns the number of groups, or -1 if too many.
+    """Split `rows` by `variables`, the target last. Returns the number of groups; -1 if too many.
 
     Group g is ``sets[groups[SLOT, g]]``.
     """

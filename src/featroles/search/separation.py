@@ -86,7 +86,7 @@ def as_separator(subset: list[int]) -> Separator:
 def associated(
     test: ConditionalTest, target: int, variables: Ints, log_alpha: float
 ) -> tuple[Ints, Floats]:
-    """The other `variables` that depend on `target` marginally, strongest first; and their log p."""
+    """The `variables` that depend on `target` marginally, strongest first; and their log p."""
     others = variables[variables != target]
     log_p = test.scan(target, [], others)
     kept = np.flatnonzero(log_p <= log_alpha)
