@@ -78,7 +78,7 @@ def _bracket(fit: L1Logistic) -> tuple[float, float]:
             # Whole crowds of idle columns enter below the solution, so overshooting is dear.
             step = min(0.6 * above + 0.01, 0.7)
             fit.solve(high * np.exp(-step), _ROUGH * step)
-        elif abs(low_count - high_count) > 1 and (width := np.log(high / low)) > 1e-3:
+        elif (width := np.log(high / low)) > (1e-3 if abs(low_count - high_count) > 1 else 0.02):
             share = np.clip(above / (above - below), 0.2, 0.8)
             fit.solve(high * np.exp(-share * width), _ROUGH * width)
         else:
@@ -92,13 +92,16 @@ def _bracket(fit: L1Logistic) -> tuple[float, float]:
 
 def _settle(fit: L1Logistic, low: float, high: float) -> None:
     """Meet the rule exactly, on the columns of one end of the bracket or the other."""
-    if not (_meet_rule(fit, high) or _meet_rule(fit, low)):
+    if not (_meet_rule(fit, high) or _meet_rule(fit, low) or _meet_rule(fit, high, lower=True)):
         # Nothing near meets it: this is the exact L1 fit at the point where the rule jumps.
         fit.solve(high, _EXACT)
 
 
-def _meet_rule(fit: L1Logistic, start: float) -> bool:
-    """Solve ``penalty * norm = count`` near `start`, admitting no further columns."""
+def _meet_rule(fit: L1Logistic, start: float, lower: bool = False) -> bool:
+    """Solve ``penalty * norm = count`` near `start`, admitting no further columns.
+
+    Of two solutions it takes the nearer, or the `lower`.
+    """
     fit.solve(start, 1e-5)
     last, last_norm, penalty = start, fit.norm, 0.995 * start
     for _ in range(30):
@@ -111,10 +114,12 @@ def _meet_rule(fit: L1Logistic, start: float) -> bool:
         if slope <= 0 or not fit.count:
             return abs(_excess(fit)) < 1e-6
         middle = (fit.norm / slope + penalty) / 2
-        if middle**2 < fit.count / slope:
+        # The norm is convex, so a root may be there though the line misses it: try the vertex.
+        reach = np.sqrt(max(middle**2 - fit.count / slope, 0))
+        if not reach and abs(middle / penalty - 1) < 1e-3:
             return False
         last, last_norm = penalty, fit.norm
-        penalty = middle + np.copysign(np.sqrt(middle**2 - fit.count / slope), penalty - middle)
+        penalty = middle - reach if lower or penalty < middle else middle + reach
         if not 0.5 < penalty / start < 1.1:
             return False
     return False

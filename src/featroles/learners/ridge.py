@@ -185,7 +185,13 @@ class _Problem:
         smoother = Smoother.of(values, basis, basis.T @ self.targets, self.targets, self.share)
         alpha = smoother.best_penalty() if self.alpha is None else self.alpha
         dual = basis @ (smoother.projection / (values + alpha)[:, None])
-        return design.transposed_times(self.root * dual), smoother.residuals(alpha), alpha, values
+        coef = design.transposed_times(self.root * dual)
+        if careful:
+            # That product cancels in the large columns; a step of refinement restores them.
+            left = self.targets - alpha * dual - self.root * design.times(coef)
+            dual = basis @ (basis.T @ left / (values + alpha)[:, None])
+            coef += design.transposed_times(self.root * dual)
+        return coef, smoother.residuals(alpha), alpha, values
 
 
 def _eigenbasis_by_qr(parts: Iterable[Floats], sizes: Floats) -> tuple[Floats, Floats]:
