@@ -1,6 +1,8 @@
 """Options that several commands share. Their `dest`s are the Python API's argument names."""
 
 import argparse
+import os
+from pathlib import Path
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +19,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         "--target",
         required=True,
         metavar="COL",
-        help="the column to explain; without a header, its position counting from 0",
+        help="the column to explain (without a header, its position from 0), or a file of values",
     )
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     group.add_argument(
@@ -57,6 +59,13 @@ def add_seed_option(parser: argparse._ActionsContainer) -> None:
 def add_column_list(parser: argparse._ActionsContainer, flag: str, help: str) -> None:
     """An option that takes one or more columns, and may be repeated."""
     parser.add_argument(flag, nargs="+", action="extend", default=[], metavar="COL", help=help)
+
+
+def input_files(file: str, *columns: str | None) -> list[str | Path]:
+    """Every file that may be read: an option for a column may name a file, here or beside FILE."""
+    folders = (Path(), Path(file).expanduser().parent)
+    paths = [folder / column for column in columns if column for folder in folders]
+    return [file, *filter(os.path.isfile, paths)]
 
 
 def natural(text: str) -> int:

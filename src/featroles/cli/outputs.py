@@ -54,4 +54,9 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
                 f"Cannot write {os.fspath(path)!r}: that file is also {taken[identity]} of this "
                 "command, and would be lost. Choose another name."
             )
+        if os.path.exists(path) and _identity(Path(path).absolute().parent) in taken:
+            raise InputError(
+                f"Cannot replace {os.fspath(path)!r}: its folder is an input of this command. "
+                "Choose a file outside it."
+            )
         taken[identity] = "another output"

@@ -1,4 +1,4 @@
-"""The report's charts. Each draws on the axes that it is given."""
+"""The report's charts. Each draws on the axes that it is given, and owns their (sub)figure."""
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,7 @@ def draw_relation(ax: Axes, record: Record, relation: Relation) -> None:
     colours = CLASS_COLOURS if len(names) > 1 else (ACCENT,)
     is_line = sum(centre is not None for centre in relation.centres) > 2
     handles, axis = (_draw_bins if is_line else _draw_levels)(ax, relation, values, colours)
-    ax.set_title(label(relation.column, 24))
+    ax.figure.suptitle(label(relation.column, 26), x=0.02, ha="left", size=10, weight="bold")
     if record.classes is None:
         _as_number(axis)
         axis.set_label_text(f"mean {label(record.target, 18)}")
@@ -76,18 +76,9 @@ def draw_relation(ax: Axes, record: Record, relation: Relation) -> None:
         axis.set_label_text(f"share of {label(names[0], 16)}")
     else:
         axis.set_label_text("share of each class")
-        ax.legend(
-            handles,
-            [label(name, 9) for name in names],
-            loc="upper right",
-            bbox_to_anchor=(1, -0.36),
-            ncols=3,
-            fontsize=8,
-            handlelength=0.9,
-            handletextpad=0.4,
-            columnspacing=0.8,
-            borderaxespad=0,
-        )
+        words = [label(name, 10) for name in names]
+        tight = {"fontsize": 8, "handlelength": 0.9, "handletextpad": 0.4, "columnspacing": 0.8}
+        ax.figure.legend(handles, words, loc="outside lower right", ncols=3, **tight)
 
 
 def _draw_bins(

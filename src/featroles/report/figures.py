@@ -102,6 +102,6 @@ def _fill(figure: Figure, group: list[Panel]) -> Figure:
     width, height = max(panel.size for panel in group)
     figure.set_size_inches(width * across, height * down)
     figure.set_layout_engine("constrained")
-    for k, panel in enumerate(group):
-        panel.draw(figure.add_subplot(down, across, k + 1))
+    for panel, cell in zip(group, figure.subfigures(down, across, False).flat, strict=False):
+        panel.draw(cell.add_subplot())
     return figure

@@ -2,54 +2,74 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import accumulate
 
 from featroles.analysis.record import Record
 from featroles.findings import Name
 from featroles.report import answer
-from featroles.report.wording import counted, listed, percent, printable, shortened
+from featroles.report.wording import counted, listed, printable, shortened
 
 WIDTH = 100
-LABEL_WIDTH = 21
+LABEL_WIDTH = 22
 # The audit takes the lines that the lists leave, and never fewer than three.
-LINES = 15
+LINES = 14
+
+_ROLES = ("causes", "effects", "neighbours", "spouses")
+_GLOSSES = {"strong": "irreplaceable", "weak": "replaceable", "neighbours": "cause or effect"}
 
 
 def summary(record: Record) -> str:
-    """The verdicts, the blanket with its roles, and the audit. Long lists are cut short."""
-    facts = f"{answer.score_sentence(record)} ({', '.join(answer.settings(record))})"
-    lines = [answer.headline(record), facts.strip()]
-    table = answer.ranked_table(record)
+    """The blanket, the verdicts, the roles and the audit. Long lists are cut short."""
+    rows, _, _, *options = answer.settings(record)
+    facts = f"{answer.score_sentence(record)} ({', '.join([rows, *options])})"
+    blanket = answer.ranked(record, record.blanket)
+    lines = [answer.headline(record), facts.strip(), *_blanket_lines(record, blanket)]
     for verdict in answer.VERDICTS:
-        names = table.index[table["relevance"] == verdict].tolist()
+        names = answer.ranked(record, getattr(record, verdict))
         if names or verdict in ("strong", "weak"):
             lines.append(_line(verdict, names))
-    blanket = answer.ranked(record, record.blanket)
-    lines.append(_blanket_line(record, blanket))
     swaps = [
-        f"{shortened(name, 24)} by {listed(others, 36, separator=' or ')}"
+        f"{listed(others, 36, separator=' or ')} for {shortened(name, 24)}"
         for name in blanket
         if (others := record.substitutes.get(name))
     ]
     if swaps:
-        lines.append(_line("replaceable", swaps, separator="; "))
-    for role in ("causes", "effects", "neighbours", "spouses"):
-        if names := answer.ranked(record, getattr(record, role)):
-            lines.append(_line(role, names, " (cause or effect)" if role == "neighbours" else ""))
+        lines.append(_line("substitutes", swaps, separator="; "))
+    lines += _role_lines(record)
     return "\n".join(lines + _audit_lines(record, max(3, LINES - len(lines))))
 
 
-def _line(label: str, names: Sequence[Name], note: str = "", separator: str = ", ") -> str:
-    text = listed(names, WIDTH - LABEL_WIDTH - len(note), separator) if names else "none"
-    return f"  {label} ({len(names):,})".ljust(LABEL_WIDTH - 1) + f" {text}{note}"
+def _label(title: str, count: int) -> str:
+    return f"  {title} ({count:,}) ".ljust(LABEL_WIDTH)
 
 
-def _blanket_line(record: Record, blanket: list[Name]) -> str:
-    shares = [percent(record.table.at[name, "unique"]) for name in blanket]
-    entries = [
-        f"{shortened(name)} ({share})" if share else shortened(name)
-        for name, share in zip(blanket, shares, strict=True)
-    ]
-    return _line("blanket", entries, "; % lost if dropped" if any(shares) else "")
+def _line(title: str, names: Sequence[Name], separator: str = ", ") -> str:
+    label = _label(title, len(names))
+    if not names:
+        return f"{label}none"
+    gloss = f"  [{_GLOSSES[title]}]" if title in _GLOSSES else ""
+    return label + listed(names, WIDTH - len(label + gloss), separator) + gloss
+
+
+def _blanket_lines(record: Record, blanket: list[Name]) -> list[str]:
+    """The answer itself, so it may take a second line."""
+    if not blanket:
+        return [_line("blanket", blanket)]
+    names = [shortened(name, 50) for name in blanket]
+    room = WIDTH - LABEL_WIDTH
+    first = sum(end <= room + 1 for end in accumulate(len(name) + 2 for name in names))
+    lines = [_label("blanket", len(names)) + ", ".join(names[:first])]
+    if names[first:]:
+        return [f"{lines[0]},", " " * LABEL_WIDTH + listed(names[first:], room)]
+    return lines
+
+
+def _role_lines(record: Record) -> list[str]:
+    roles = {role: answer.ranked(record, getattr(record, role)) for role in _ROLES}
+    if record.blanket and len(roles["neighbours"]) == len(record.blanket):
+        text = "all of the blanket: the data do not tell cause from effect"
+        return [_label("neighbours", len(record.blanket)) + text]
+    return [_line(role, names) for role, names in roles.items() if names]
 
 
 def _audit_lines(record: Record, room: int) -> list[str]:
