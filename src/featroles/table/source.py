@@ -112,7 +112,7 @@ def from_memory(data: Any) -> Source:
             return Source([arrow_frame(data.to_arrow() if hasattr(data, "to_arrow") else data)])
         if isinstance(data, Mapping) or _is_records(data):
             return Source([pd.DataFrame(data)])
-        matrix = _as_array(data)
+        matrix = as_array(data)
     except InputError:
         raise
     except (ValueError, TypeError) as error:
@@ -134,7 +134,7 @@ def _is_records(data: Any) -> bool:
     return isinstance(data, list | tuple) and len(data) > 0 and isinstance(data[0], Mapping)
 
 
-def _as_array(data: Any) -> Any:
+def as_array(data: Any) -> Any:
     if isinstance(data, np.ma.MaskedArray):
         return data.astype(float if data.dtype.kind in "biuf" else object).filled(np.nan)
     matrix = np.asarray(data)
