@@ -50,6 +50,15 @@ def test_the_relevance_chart_shows_the_tables_numbers(make_result):
     assert ax.collections[0].get_segments()[0][:, 0].tolist() == [0.26, 0.36]
 
 
+def test_lines_share_one_scale_so_that_noise_looks_flat(make_result):
+    relations = [
+        Relation(name, list("abc"), [1.0, 2.0, 3.0], [9, 9, 9], {"sales": means})
+        for name, means in {"price": [10, 20, 30], "season": [20.1, 19.9, 20]}.items()
+    ]
+    steep, flat = axes_of(make_result(relations=relations), "relations")
+    assert steep.get_ylim() == flat.get_ylim() == (8, 32)
+
+
 def test_many_levels_and_classes_are_cut_to_the_commonest(make_result):
     shares = {f"class {k}": [k / 45] * 30 for k in range(10)}
     relation = Relation("region", list(map(str, range(30))), [None] * 30, [*range(30)], shares)

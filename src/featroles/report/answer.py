@@ -22,12 +22,12 @@ _URGENT_KINDS = ("leak", "grouped-rows", "ordered-rows")
 
 
 def ranked_table(record: Record) -> pd.DataFrame:
-    """The table by verdict, with the blanket and then the largest shares first in each."""
+    """The blanket, most needed first; then the other columns by verdict and by evidence."""
     order = {verdict: k for k, verdict in enumerate(VERDICTS)}
     table = record.table.assign(verdict=record.table["relevance"].map(order))
     # Outside the blanket `unique` is noise around zero, and would hide the order of `alone`.
     table["loss"] = table["unique"].where(table["in_blanket"])
-    keys = {"verdict": True, "in_blanket": False, "loss": False, "alone": False, "p_value": True}
+    keys = {"in_blanket": False, "loss": False, "verdict": True, "alone": False, "p_value": True}
     table = table.sort_values(list(keys), ascending=list(keys.values()), kind="stable")
     return table[record.table.columns]
 

@@ -18,8 +18,7 @@ def relevance_rows(record: Record) -> pd.DataFrame:
     """The blanket and the other relevant columns that have a measured share, in the order drawn."""
     table = answer.ranked_table(record)
     relevant = table["in_blanket"] | table["relevance"].isin(["strong", "weak"])
-    table = table[relevant & table[["unique", "alone"]].notna().any(axis=1)]
-    return table.sort_values("in_blanket", ascending=False, kind="stable")
+    return table[relevant & table[["unique", "alone"]].notna().any(axis=1)]
 
 
 def draw_relevance(ax: Axes, record: Record, rows: pd.DataFrame) -> None:
@@ -33,8 +32,10 @@ def draw_relevance(ax: Axes, record: Record, rows: pd.DataFrame) -> None:
     _name_rows(ax, [label(name, 22) for name in rows.index])
     _as_percent(ax.xaxis)
     ax.set_xlabel(f"share of the target's {answer.loss_name(record)}")
-    words = ["unique, with interval", "alone"]
-    ax.figure.legend([unique, alone], words, loc="outside upper right", ncols=2)
+    handles: list = [unique, alone]
+    ax.figure.legend(
+        handles, ["unique, with interval", "alone"], loc="outside upper right", ncols=2
+    )
 
 
 def draw_curve(ax: Axes, record: Record) -> None:
@@ -64,8 +65,16 @@ def draw_relation(ax: Axes, record: Record, relation: Relation) -> None:
     names = shown_series(relation)
     values = np.array([relation.series[name] for name in names], dtype=float)
     colours = CLASS_COLOURS if len(names) > 1 else (ACCENT,)
-    is_line = sum(centre is not None for centre in relation.centres) > 2
-    handles, axis = (_draw_bins if is_line else _draw_levels)(ax, relation, values, colours)
+    axis: Axis
+    if _is_line(relation):
+        handles, axis = _draw_bins(ax, relation, values, colours), ax.yaxis
+        # One scale for all, or mere noise would look as steep as the strongest relation.
+        lines = [other for other in record.relations if _is_line(other)]
+        heights = [y for other in lines for name in names for y in other.series.get(name, ())]
+        ax.update_datalim([(0, y) for y in heights], updatex=False)
+        ax.autoscale_view()
+    else:
+        handles, axis = _draw_levels(ax, relation, values, colours), ax.xaxis
     ax.figure.suptitle(label(relation.column, 26), x=0.02, ha="left", size=10, weight="bold")
     if record.classes is None:
         _as_number(axis)
@@ -76,14 +85,17 @@ def draw_relation(ax: Axes, record: Record, relation: Relation) -> None:
         axis.set_label_text(f"share of {label(names[0], 16)}")
     else:
         axis.set_label_text("share of each class")
-        words = [label(name, 10) for name in names]
+        words = [label(name, 17) for name in names]
+        across = 3 if max(map(len, words)) < 10 else 2
         tight = {"fontsize": 8, "handlelength": 0.9, "handletextpad": 0.4, "columnspacing": 0.8}
-        ax.figure.legend(handles, words, loc="outside lower right", ncols=3, **tight)
+        ax.figure.legend(handles, words, loc="outside lower right", ncols=across, **tight)
 
 
-def _draw_bins(
-    ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[str, ...]
-) -> tuple[list, Axis]:
+def _is_line(relation: Relation) -> bool:
+    return len(set(relation.centres) - {None}) > 2
+
+
+def _draw_bins(ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[str, ...]) -> list:
     centres = np.array(relation.centres, dtype=float)
     placed = ~np.isnan(centres)
     handles = []
@@ -92,21 +104,24 @@ def _draw_bins(
     # The bin of gaps has no place on the axis, so it stands in a margin to the right.
     gaps = np.flatnonzero(~placed)
     low, high = centres[placed].min(), centres[placed].max()
-    ticks = [t for t in MaxNLocator(4).tick_values(low, high) if low <= t <= high]
+    locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+    ticks = [float(t) for t in locator.tick_values(low, high) if low <= t <= high]
     words = list(map(_number, ticks))
+    step = 1 + sum(len(word) + 1 for word in words) // (18 if len(gaps) else 24)
+    ticks, words = ticks[::step], words[::step]
     for k in gaps:
-        ticks.append(high + 0.3 * (high - low))
+        ticks.append(high + 0.35 * (high - low))
         words.append(label(relation.labels[k], 9))
         for series, colour in zip(values, colours, strict=False):
             ax.plot(ticks[-1], series[k], "o", color=colour, mfc="white", ms=4.5)
     ax.set_xticks(ticks, words)
     ax.margins(x=0.06, y=0.1)
-    return handles, ax.yaxis
+    return handles
 
 
 def _draw_levels(
     ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[str, ...]
-) -> tuple[list, Axis]:
+) -> list:
     # The commonest levels, in their own order.
     levels = np.sort(np.argsort(np.negative(relation.counts), kind="stable")[:MAX_LEVELS])
     values = np.nan_to_num(values[:, levels])
@@ -117,7 +132,7 @@ def _draw_levels(
     _name_rows(ax, [label(relation.labels[k], 16) for k in levels], size=8.5)
     if len(levels) < len(relation.labels):
         ax.set_ylabel(f"top {len(levels)} of {len(relation.labels):,}", size=8)
-    return handles, ax.xaxis
+    return handles
 
 
 def _name_rows(ax: Axes, names: list[str], size: float = 9.5) -> None:

@@ -1,5 +1,7 @@
 """The picture of the target among the columns of its blanket."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
@@ -19,7 +21,7 @@ SIDE = (WIDTH - BOX_WIDTH) / 2 - 2
 Point = tuple[float, float]
 
 _ROLE_WORDS = {"neighbour": "cause or effect"}
-_LINES = {
+_LINES: dict[str, dict[str, Any]] = {
     "directed": {"arrowstyle": "-|>", "color": INK},
     "undirected": {"arrowstyle": "-", "color": MUTED},
     "hidden": {"arrowstyle": "-", "color": MUTED, "linestyle": (0, (4, 3))},
@@ -90,13 +92,13 @@ def _draw_edge(ax: Axes, tail: Point, head: Point, kind: str) -> None:
     (x0, y0), (x1, y1) = tail, head
     if x0 == x1:
         # Round the outside of the boxes that lie between them.
-        ends = [(x0 - BOX_WIDTH / 2, y0), (x1 - BOX_WIDTH / 2, y1)]
+        start, end = (x0 - BOX_WIDTH / 2, y0), (x1 - BOX_WIDTH / 2, y1)
         bend = 30 / (y0 - y1)
     else:
         reach = BOX_WIDTH / 2 if x1 > x0 else -BOX_WIDTH / 2
         # Spread along the box's side, so that arrowheads do not pile up.
         lean = max(-12, min(12, (y1 - y0) / 7))
-        ends = [(x0 + reach, y0 + lean * (x0 == 0)), (x1 - reach, y1 - lean * (x1 == 0))]
+        start, end = (x0 + reach, y0 + lean * (x0 == 0)), (x1 - reach, y1 - lean * (x1 == 0))
         bend = 0
-    line = {"connectionstyle": f"arc3,rad={bend}", "mutation_scale": 11, "linewidth": 1}
-    ax.add_patch(FancyArrowPatch(*ends, shrinkA=1, shrinkB=1, **line, **_LINES[kind]))
+    line = {"connectionstyle": f"arc3,rad={bend}", "mutation_scale": 11, **_LINES[kind]}
+    ax.add_patch(FancyArrowPatch(start, end, shrinkA=1, shrinkB=1, linewidth=1, **line))

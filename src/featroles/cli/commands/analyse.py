@@ -10,7 +10,6 @@ cat numbers.txt | featroles analyse - --no-header --target 0
 import argparse
 from pathlib import Path
 
-import featroles
 from featroles.cli import options
 from featroles.cli.knowledge import add_knowledge_options, knowledge_from
 from featroles.cli.outputs import check_outputs
@@ -72,9 +71,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from featroles.api import analyse
+
     columns = [args.target, *(getattr(args, option) for option in _ROW_OPTIONS)]
     check_outputs(result_paths(args), options.input_files(args.file, *columns))
-    result = featroles.analyse(
+    result = analyse(
         args.file,
         args.target,
         knowledge=knowledge_from(args),

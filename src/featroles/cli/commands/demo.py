@@ -7,7 +7,6 @@ featroles demo --rows 300 --seed 1
 
 import argparse
 
-import featroles
 from featroles.cli import options
 from featroles.cli.outputs import check_outputs
 from featroles.cli.saving import add_result_options, result_paths, save_result
@@ -26,13 +25,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from featroles.api import analyse
     from featroles.simulate.cases import shop
 
     check_outputs(result_paths(args), [])
     case = shop(args.rows, args.seed)
-    result = featroles.analyse(
-        case.X, case.y, seed=args.seed, n_jobs=args.n_jobs, progress=args.progress
-    )
+    result = analyse(case.X, case.y, seed=args.seed, n_jobs=args.n_jobs, progress=args.progress)
     note = f"Simulated data: a made-up shop, drawn with seed {args.seed}."
     save_result(result, args, note)
     print(f"{note}\n\n{result}\n")
