@@ -26,9 +26,10 @@ def assert_optimal(model, X, y):
     active = weights != 0
     assert_allclose(residual.sum(axis=0), 0, atol=1e-6)
     assert_allclose(pull[active], np.sign(weights[active]), atol=1e-6)
-    assert_allclose(model.alpha_, active.sum() / np.abs(weights).sum(), rtol=1e-6)
-    # Only a column shut out at a jump of the rule may pull harder than the penalty.
-    assert np.abs(pull[~active]).max(initial=0) < 1.6
+    assert np.abs(pull[~active]).max(initial=0) < 1 + 1e-6
+    # The rule is met, or a column on its threshold makes up the difference.
+    gap = model.alpha_ * np.abs(weights).sum() - active.sum()
+    assert abs(gap) < 0.1 or (abs(gap) < 1.2 and np.abs(pull[~active]).max() > 0.99)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -6,8 +6,9 @@ of non-zero weights over the sum of their sizes.
 
 The papers let the penalty follow the weights, and it can cycle: a column enters, which raises the
 penalty, which expels it. Here every fit is convex, at a fixed penalty, and a bracket closes round
-the penalty that satisfies the rule. If the rule jumps over that point as a column enters, the set
-of columns is closed there and the rule is met exactly within it.
+the penalty that satisfies the rule. If the rule jumps over that point as a column enters, the fit
+stops on that column's threshold. It is always an exact L1 optimum, and meets the rule to within
+about one column.
 """
 
 from dataclasses import dataclass
@@ -48,7 +49,7 @@ def fit_blogreg(
     empty = BLogRegFit(*design.in_given_units(*fit.model()), fit.penalty)
     if not _find_support(fit):
         return empty
-    _settle(fit, *_bracket(fit))
+    fit.solve(_crossing(fit), _EXACT)
     return BLogRegFit(*design.in_given_units(*fit.model()), fit.penalty)
 
 
@@ -69,57 +70,21 @@ def _find_support(fit: L1Logistic) -> bool:
     return False
 
 
-def _bracket(fit: L1Logistic) -> tuple[float, float]:
-    """Two penalties on either side of the rule, with hardly a column's difference between them."""
-    high, above, high_count = fit.penalty, _excess(fit), fit.count
-    low, below, low_count = 0.0, 0.0, 0
+def _crossing(fit: L1Logistic) -> float:
+    """The penalty, to a thousandth, below which the weights imply a higher one."""
+    high, above, low, below = fit.penalty, _excess(fit), 0.0, 0.0
     for _ in range(200):
         if not low:
-            # Whole crowds of idle columns enter below the solution, so overshooting is dear.
+            # Whole crowds of idle columns enter below the crossing, so overshooting is dear.
             step = min(0.6 * above + 0.01, 0.7)
             fit.solve(high * np.exp(-step), _ROUGH * step)
-        elif (width := np.log(high / low)) > (1e-3 if abs(low_count - high_count) > 1 else 0.02):
-            share = np.clip(above / (above - below), 0.2, 0.8)
+        elif (width := np.log(high / low)) > 1e-3:
+            share = np.clip(above / (above - below), 0.3, 0.7)
             fit.solve(high * np.exp(-share * width), _ROUGH * width)
         else:
             break
         if (excess := _excess(fit)) > 0:
-            high, above, high_count = fit.penalty, excess, fit.count
+            high, above = fit.penalty, excess
         else:
-            low, below, low_count = fit.penalty, excess, fit.count
-    return low, high
-
-
-def _settle(fit: L1Logistic, low: float, high: float) -> None:
-    """Meet the rule exactly, on the columns of one end of the bracket or the other."""
-    if not (_meet_rule(fit, high) or _meet_rule(fit, low) or _meet_rule(fit, high, lower=True)):
-        # Nothing near meets it: this is the exact L1 fit at the point where the rule jumps.
-        fit.solve(high, _EXACT)
-
-
-def _meet_rule(fit: L1Logistic, start: float, lower: bool = False) -> bool:
-    """Solve ``penalty * norm = count`` near `start`, admitting no further columns.
-
-    Of two solutions it takes the nearer, or the `lower`.
-    """
-    fit.solve(start, 1e-5)
-    last, last_norm, penalty = start, fit.norm, 0.995 * start
-    for _ in range(30):
-        fit.solve(penalty, max(_EXACT, 1e-4 * abs(penalty / last - 1)), closed=True)
-        if abs(_excess(fit)) < 1e-8:
-            fit.solve(penalty, _EXACT, closed=True)
-            return True
-        # On a fixed set the norm is close to linear in the penalty, so the rule is a quadratic.
-        slope = (fit.norm - last_norm) / (last - penalty)
-        if slope <= 0 or not fit.count:
-            return abs(_excess(fit)) < 1e-6
-        middle = (fit.norm / slope + penalty) / 2
-        # The norm is convex, so a root may be there though the line misses it: try the vertex.
-        reach = np.sqrt(max(middle**2 - fit.count / slope, 0))
-        if not reach and abs(middle / penalty - 1) < 1e-3:
-            return False
-        last, last_norm = penalty, fit.norm
-        penalty = middle - reach if lower or penalty < middle else middle + reach
-        if not 0.5 < penalty / start < 1.1:
-            return False
-    return False
+            low, below = fit.penalty, excess
+    return high

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featroles.arrays import Bools, Floats, Ints
+from featroles.arrays import Floats, Ints
 from featroles.kernels.lasso import descend
 from featroles.learners.design import Design, blocks
 
@@ -124,27 +124,21 @@ class L1Logistic:
         coef[self._columns.positions] = self._working_coef(self._parameters)
         return coef, self._parameters[: self._k].copy()
 
-    def solve(self, penalty: float, tolerance: float, closed: bool = False) -> None:
-        """Step until the optimality conditions hold to `tolerance` times the penalty.
-
-        With `closed`, weights that are zero stay so.
-        """
+    def solve(self, penalty: float, tolerance: float) -> None:
+        """Step until the optimality conditions hold to `tolerance` times the penalty."""
         self.penalty = float(penalty)
-        if not closed:
-            self._admit(tolerance)
+        self._admit(tolerance)
         previous = np.inf
         for _ in range(_MAX_STEPS):
-            movable = self._parameters != 0 if closed else self._movable
-            movable[: self._k] = True
-            violation = self._violation(movable)
+            violation = self._violation()
             if violation > tolerance * penalty:
                 # The Hessian is the dear part, so it is kept for as long as it works well.
                 if violation > 0.5 * previous:
                     self._hessian = self._new_hessian()
                 previous = violation
-                if self._step(np.flatnonzero(movable), 0.02 * violation):
+                if self._step(0.02 * violation):
                     continue
-            if closed or not self._admit(tolerance):
+            if not self._admit(tolerance):
                 return
             previous = np.inf
 
@@ -171,12 +165,12 @@ class L1Logistic:
             self._known_gradient = self._design.transposed_times(self._residual.T)
         return self._known_gradient
 
-    def _violation(self, movable: Bools) -> float:
+    def _violation(self) -> float:
         weights, gradient = self._parameters, self._gradient
         idle = np.abs(gradient) - self.penalty
         gaps = np.where(weights != 0, np.abs(gradient + self.penalty * np.sign(weights)), idle)
         gaps[: self._k] = np.abs(gradient[: self._k])
-        return float(gaps[movable].max())
+        return float(gaps[self._movable].max())
 
     def _admit(self, tolerance: float) -> bool:
         """Widen the working set if a weight outside it should not be zero."""
@@ -228,10 +222,11 @@ class L1Logistic:
         np.fill_diagonal(hessian, np.maximum(hessian.diagonal(), 1e-100))
         return hessian
 
-    def _step(self, order: Ints, tolerance: float) -> bool:
+    def _step(self, tolerance: float) -> bool:
         """One damped Newton step; false if rounding error leaves no way down."""
         k, start = self._k, self._parameters
         goal, gradient = start.copy(), self._gradient.copy()
+        order = np.flatnonzero(self._movable)
         descend(self._hessian, gradient, goal, order, k, self.penalty, tolerance, _MAX_SWEEPS)
         ceiling = (self._loss + self.penalty * self.norm) * (1 + 1e-12)
         for _ in range(40):
