@@ -36,3 +36,23 @@ class FamilyScore(Protocol):
     def family_score(self, child: int, parents: Positions) -> float:
         """The log marginal likelihood of `child` given `parents`, or an approximation to it."""
         ...
+
+
+class GrowingTest(Protocol):
+    """A test of one target that keeps its conditioning set, and so can reuse its fits."""
+
+    @property
+    def members(self) -> list[int]: ...
+
+    def grow(self, log_level: float) -> bool:
+        """Admit some columns that are significant given the members; False if there are none."""
+        ...
+
+    def log_p(self, j: int, log_level: float, careful: bool = False) -> float:
+        """Test member `j` given the others. Far below `log_level` the value may be rough.
+
+        `careful` asks for whatever further guard the test has against its own model's misfit.
+        """
+        ...
+
+    def drop(self, j: int) -> None: ...

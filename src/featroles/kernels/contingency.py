@@ -18,8 +18,10 @@ from featroles.kernels.jit import kernel
 from featroles.kernels.subsets import contains, first_subset, next_subset
 from featroles.kernels.vectors import count_both, lowest_bit, split_set
 
-# Past this many groups, one pass over the rows is quicker than a popcount for each group.
-MAX_SETS = 256
+# Groups stay bit sets while they number at most MAX_SETS and fit this many words of cache (1 MB).
+# MIN_SETS are allowed on any number of rows: so few popcounts beat a pass over the rows.
+MIN_SETS, MAX_SETS = 128, 1024
+CACHED_WORDS = 2**17
 # The fewest rows per cell of the occupied tables, on average, for a test to be believed.
 ROWS_PER_CELL = 5.0
 
@@ -48,7 +50,7 @@ def _split_as_sets(
     for step in range(len(variables)):
         variable = variables[step]
         first, stop = starts[variable], starts[variable + 1]
-        if free + n_groups * (stop - first) > MAX_SETS:
+        if free + n_groups * (stop - first) > len(sets):
             return -1
         skipped = stop - 1 if skip_last[variable] and step < len(variables) - 1 else -1
         for g in range(n_groups):
@@ -161,9 +163,10 @@ def _g_squared(
 
 @kernel
 def _aligned_sets(n_words: int) -> Bits:
-    buffer = np.empty(MAX_SETS * n_words + 8, np.uint64)
+    n_sets = max(MIN_SETS, min(MAX_SETS, CACHED_WORDS // n_words))
+    buffer = np.empty(n_sets * n_words + 8, np.uint64)
     start = (8 - np.int64(buffer.ctypes.data) // 8 % 8) % 8
-    return buffer[start : start + MAX_SETS * n_words].reshape(MAX_SETS, n_words)
+    return buffer[start : start + n_sets * n_words].reshape(n_sets, n_words)
 
 
 @kernel

@@ -6,6 +6,7 @@ with ``marks[b, a]`` it is the undirected edge a - b.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -64,19 +65,35 @@ def orient(marks: Bools, arrows: Iterable[tuple[int, int]] = ()) -> Bools:
     Arrows already in `marks` are kept.
     """
     marks = marks.copy()
-    adjacent = marks | marks.T
-    open_edges = marks & marks.T
-    claims = [(a, b) for a, b in arrows if open_edges[a, b]]
+    adjacent, parents, children, sides = ([set[int]() for _ in marks] for _ in range(4))
+    for a, b in np.argwhere(marks).tolist():
+        adjacent[a].add(b)
+        adjacent[b].add(a)
+        if marks[b, a]:
+            sides[a].add(b)
+        else:
+            parents[b].add(a)
+            children[a].add(b)
+
+    def is_compelled(a: int, b: int) -> bool:
+        """Whether one of the four rules turns a - b into a -> b."""
+        if not parents[a] <= adjacent[b] or not children[a].isdisjoint(parents[b]):
+            return True
+        if any(d not in adjacent[c] for c, d in combinations(sides[a] & parents[b], 2)):
+            return True
+        apart = sides[a] - adjacent[b]
+        return any(not apart.isdisjoint(parents[c]) for c in adjacent[a] & parents[b])
+
+    claims = [(a, b) for a, b in arrows if b in sides[a]]
     while True:
         _set_arrows(marks, claims)
         for a, b in claims:
-            open_edges[a, b] = open_edges[b, a] = False
-        directed = marks & ~marks.T
-        claims = [
-            (a, b)
-            for a, b in np.argwhere(open_edges).tolist()
-            if _is_compelled(a, b, directed, open_edges, adjacent)
-        ]
+            sides[a].discard(b)
+            sides[b].discard(a)
+            if not marks[b, a]:
+                parents[b].add(a)
+                children[a].add(b)
+        claims = [(a, b) for a, others in enumerate(sides) for b in others if is_compelled(a, b)]
         if not claims:
             return marks
 
@@ -93,20 +110,6 @@ def _set_arrows(marks: Bools, claims: list[tuple[int, int]]) -> None:
     _, component = connected_components(csr_array(marks & ~marks.T), connection="strong")
     for a, b in agreed:
         marks[b, a] = component[a] == component[b]
-
-
-def _is_compelled(a: int, b: int, directed: Bools, undirected: Bools, adjacent: Bools) -> bool:
-    """Whether one of Meek's four rules turns a - b into a -> b."""
-    into_b = directed[:, b]
-    if (directed[:, a] & ~adjacent[b]).any() or (directed[a] & into_b).any():
-        return True
-    middle = np.flatnonzero(adjacent[a] & into_b)
-    if not len(middle):
-        return False
-    sides = middle[undirected[a, middle]]
-    if adjacent[np.ix_(sides, sides)].sum() < len(sides) * (len(sides) - 1):
-        return True
-    return bool(directed[np.ix_(undirected[a] & ~adjacent[b], middle)].any())
 
 
 def dag_to_cpdag(dag: Bools) -> Bools:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featroles.arrays import Positions
+from featroles.arrays import Floats, Ints, Positions
 from featroles.independence.protocol import ConditionalTest
 from featroles.search.separation import (
+    ALWAYS_TRIED,
     Separator,
     all_variables,
     as_separator,
@@ -71,57 +72,54 @@ class NeighbourSearch:
         waiting, weakest = associated(self.test, target, self.variables, self.log_alpha)
         members: list[int] = []
         separators: dict[int, Separator] = {}
-        if self._max_size == 0:
+        eager = ALWAYS_TRIED if self._max_size is None else min(ALWAYS_TRIED, self._max_size)
+        if eager == 0:
             return Neighbourhood(waiting.tolist(), separators)
         while len(waiting):
             newcomer = int(waiting[0])
             waiting, weakest = waiting[1:], weakest[1:]
             # Only the subsets that hold the newcomer are new, so each subset is tried once.
-            sizes = range(largest_size(len(members) + 1, self._max_size))
-            asked = np.concatenate([waiting, members]) if members else waiting
-            log_p, subsets = separate(
-                self.test, target, [newcomer], members, sizes, asked, self.log_alpha
-            )
-            is_separated = log_p > self.log_alpha
-            n_waiting = len(waiting)
-            if is_separated.any():
-                lost = zip(
-                    asked[is_separated].tolist(), subsets[is_separated].tolist(), strict=True
-                )
-                found = {v: (newcomer, *as_separator(subset)) for v, subset in lost}
-                members = self._prune(target, members, newcomer, sizes, found)
-                separators.update(found)
+            log_p = self._sift(target, [newcomer], members, range(eager), waiting, separators)
             members.append(newcomer)
-            stays = ~is_separated[:n_waiting]
-            waiting, weakest = waiting[stays], np.fmax(weakest, log_p[:n_waiting])[stays]
+            stays = ~(log_p > self.log_alpha)
+            waiting, weakest = waiting[stays], np.fmax(weakest, log_p)[stays]
             if self._max_min:
                 order = weakest.argsort(kind="stable")
                 waiting, weakest = waiting[order], weakest[order]
+        # Larger subsets are many, so they are spent only on the variables that got this far.
+        size = eager + 1
+        while members and size <= largest_size(len(members) - 1, self._max_size):
+            self._sift(target, [], members, range(size, size + 1), waiting, separators)
+            size += 1
         return Neighbourhood(members, separators)
 
-    def _prune(
+    def _sift(
         self,
         target: int,
+        given: list[int],
         members: list[int],
-        newcomer: int,
         sizes: range,
-        found: dict[int, Separator],
-    ) -> list[int]:
-        """Remove the members in `found`, latest first, and from `found` those that stay after all.
+        waiting: Ints,
+        separators: dict[int, Separator],
+    ) -> Floats:
+        """Test `waiting` and `members` given subsets of `members`; return the former's log p.
 
-        Two near-copies separate each other. Once one has gone, the other needs another separator.
+        Whatever is separated enters `separators` and leaves `members`.
         """
-        kept = members.copy()
-        for member in reversed(members):
-            if member not in found:
-                continue
-            if not set(found[member]) <= {newcomer, *kept}:
-                log_p, subsets = separate(
-                    self.test, target, [newcomer], kept, sizes, [member], self.log_alpha
-                )
-                if not log_p[0] > self.log_alpha:
-                    del found[member]
-                    continue
-                found[member] = (newcomer, *as_separator(subsets[0].tolist()))
-            kept.remove(member)
-        return kept
+        asked = np.concatenate([waiting, members[::-1]]) if members else waiting
+        log_p, subsets = separate(self.test, target, given, members, sizes, asked, self.log_alpha)
+        lost = (log_p > self.log_alpha).nonzero()[0]
+        for variable, subset in zip(asked[lost].tolist(), subsets[lost].tolist(), strict=True):
+            if variable in members:
+                # Two near-copies separate each other: once the later has gone, the earlier needs
+                # another separator.
+                if any(other in separators for other in subset):
+                    again, found = separate(
+                        self.test, target, given, members, sizes, [variable], self.log_alpha
+                    )
+                    if not again[0] > self.log_alpha:
+                        continue
+                    subset = found[0].tolist()
+                members.remove(variable)
+            separators[variable] = (*given, *as_separator(subset))
+        return log_p[: len(waiting)]

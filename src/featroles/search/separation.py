@@ -80,7 +80,7 @@ def separate_by_scans(
 
 
 def as_separator(subset: list[int]) -> Separator:
-    return tuple(member for member in subset if member >= 0)
+    return tuple(subset[: len(subset) - subset.count(-1)])
 
 
 def associated(
