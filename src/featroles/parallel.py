@@ -43,11 +43,13 @@ def run_tasks(
     n_jobs: int | None = None,
     progress: bool | None = False,
     label: str = "",
+    in_place: bool = False,
 ) -> list[T]:
     """Return ``[function(shared, task) for task in tasks]``, computed in parallel.
 
     `function` is a module-level function and `shared` holds the large data, so that both can go
-    to another process. ``n_jobs=None`` uses every core.
+    to another process. ``n_jobs=None`` uses every core. `in_place` keeps the tasks on threads,
+    for those that write into `shared`.
     """
     with serial_blas():
         if n_jobs == 1 or len(tasks) < 2:
@@ -55,6 +57,7 @@ def run_tasks(
         else:
             from joblib import Parallel, delayed
 
-            pool = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")
+            where = {"backend": "threading"} if in_place else {"prefer": "threads"}
+            pool = Parallel(n_jobs=n_jobs or -1, return_as="generator", **where)
             results = pool(delayed(function)(shared, task) for task in tasks)
         return list(with_progress(results, len(tasks), label, progress))

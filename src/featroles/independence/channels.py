@@ -1,0 +1,127 @@
+"""One residual of a fitted model, and the score of any new terms against it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import chdtrc
+
+from featroles.arrays import Floats
+from featroles.independence.rows import Rows, Whitener
+from featroles.learners.softmax import gram, inverse
+
+# A variance that is one third observed and two thirds modelled cancels the skew of the score, as a
+# likelihood ratio does. That keeps far tails right for rare classes and rare features.
+_OBSERVED = 1 / 3
+# Whitened rows are uneven (a jump between groups, a burst in time), so they lean on observation.
+_OBSERVED_IF_DEPENDENT = 2 / 3
+_MIN_GROUPS = 8
+
+
+def log_chi2(statistic: Floats, df: Floats) -> Floats:
+    """The log of the upper tail, which keeps its order where the tail itself underflows."""
+    df = np.maximum(df, 1)
+    tail = chdtrc(df, statistic)
+    if tail.min(initial=1.0) > 1e-300:
+        return np.log(tail)
+    far = np.maximum(statistic, df)
+    rate = -(far - df - (df - 2) * np.log(far / df)) / 2 - np.log(np.pi * df) / 2
+    return np.where(tail > 1e-300, np.log(np.maximum(tail, 1e-300)), np.minimum(rate, -691.0))
+
+
+class Projection:
+    """Weighted least squares on a design of shape (terms, rows), factored once."""
+
+    def __init__(
+        self,
+        design: Floats,
+        weights: Floats | None = None,
+        transform: Callable[[Floats], Floats] | None = None,
+    ) -> None:
+        self.design = design if transform is None else transform(design)
+        self.weights, self.transform = weights, transform
+        self.inverse = inverse(gram(self.design, weights))
+
+    def coefficients(self, terms: Floats) -> Floats:
+        weighted = terms if self.weights is None else terms * self.weights
+        return weighted @ self.design.T @ self.inverse
+
+    def residual(self, terms: Floats) -> Floats:
+        fitted = self.coefficients(terms) @ self.design
+        return np.subtract(terms, fitted, out=fitted)
+
+    def prepare(self, terms: Floats) -> Floats:
+        """What the design leaves of new terms, on the rows that this projection works in."""
+        return self.residual(terms if self.transform is None else self.transform(terms))
+
+
+class Channel:
+    """A residual under the hypothesis, with the variance of each row's share of a score."""
+
+    def __init__(
+        self, projection: Projection, score: Floats, modelled: Floats, used: int, signal: Floats
+    ) -> None:
+        self.projection, self.score = projection, score
+        self.signal = signal
+        """The residual on the table's own rows, for screening."""
+        self.room = max(used - len(projection.design), 1)
+        share = _OBSERVED if projection.transform is None else _OBSERVED_IF_DEPENDENT
+        self.variance = (1 - share) * modelled + share * used / self.room * score**2
+
+
+def independent_channel(
+    projection: Projection, residual: Floats, rows: Rows, shape: Floats | None = None
+) -> Channel:
+    """For a continuous residual, whose variance is in proportion to `shape`."""
+    score = residual if rows.weights is None else residual * rows.weights
+    modelled = np.ones(rows.count) if shape is None else shape
+    if rows.weights is not None:
+        modelled = modelled * rows.weights**2
+    inflation = rows.used / max(rows.used - len(projection.design), 1)
+    modelled = modelled * (inflation * (score @ score) / modelled.sum())
+    return Channel(projection, score, modelled, rows.used, score)
+
+
+def class_channel(design: Floats, residual: Floats, information: Floats, rows: Rows) -> Channel:
+    """For a yes-or-no residual, whose variance is `information`."""
+    mass = 1.0 if rows.weights is None else rows.weights
+    projection = Projection(design, mass * information)
+    score = mass * residual
+    score -= mass * information * (score @ design.T @ projection.inverse @ design)
+    return Channel(projection, score, mass**2 * information, rows.used, score)
+
+
+def whitened_channel(design: Floats, residual: Floats, scale: Floats, rows: Rows) -> Channel:
+    """For dependent rows: generalised least squares. `scale` evens out the residual's variance."""
+    whitener = Whitener(rows, residual)
+    for _ in range(2):
+        # An ordinary fit soaks up slow swings, so the first filter is too weak.
+        trial = Projection(whitener(design * scale))
+        residual = residual - trial.coefficients(whitener(residual)) @ design * scale
+        whitener = Whitener(rows, residual)
+        if len(design) == 1:
+            break
+    projection = Projection(design, transform=lambda terms: whitener(terms * scale))
+    return _even_channel(projection, whitener(residual), rows.used, residual * scale)
+
+
+def between_channel(design: Floats, residual: Floats, scale: Floats, rows: Rows) -> Channel | None:
+    """One row per group, for columns that measure a trait of the whole group with noise."""
+    if rows.groups is None:
+        return None
+    totals = rows.group_means(scale[rows.order] ** 2)
+    used = np.count_nonzero(totals)
+    if used < _MIN_GROUPS + len(design):
+        return None
+    totals[totals == 0] = 1.0
+
+    def means(terms: Floats) -> Floats:
+        return rows.group_means((terms * scale**2).take(rows.order, axis=-1)) / totals
+
+    values = rows.group_means((residual * scale)[rows.order]) / totals
+    return _even_channel(Projection(design, transform=means), values, used, residual * scale)
+
+
+def _even_channel(projection: Projection, values: Floats, used: int, signal: Floats) -> Channel:
+    score = projection.residual(values)
+    modelled = np.full(len(score), score @ score / max(used - len(projection.design), 1))
+    return Channel(projection, score, modelled, used, signal)

@@ -1,0 +1,265 @@
+"""A model of one variable given others, and the test of whether new terms would improve it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from featroles.arrays import Floats, Ints
+from featroles.independence.channels import (
+    Channel,
+    Projection,
+    between_channel,
+    class_channel,
+    independent_channel,
+    log_chi2,
+    whitened_channel,
+)
+from featroles.independence.rows import Rows
+from featroles.independence.variables import Variables, smooth_terms
+from featroles.kernels.expansion import nested_statistics
+from featroles.learners.softmax import effect_penalties, fit_softmax, indicators
+from featroles.table.table import BLOCK_CELLS
+
+# The variables that are multiplied together (one, for a main effect), and the size of their bases.
+Term = tuple[int, ...]
+Terms = Mapping[Term, int]
+# Terms to test, and the numbers of leading terms to test together, plainest first.
+Probe = tuple[Floats, Sequence[int]]
+
+# How the error rate is shared between the kinds of residual, and the sizes of a probe.
+_SHARES = {
+    "mean": np.array([0.6, 0.14, 0.1, 0.08, 0.04, 0.02]),
+    "spread": np.array([0.05, 0.03, 0.01, 0.0, 0.0, 0.0]),
+    "between": np.array([0.25, 0.03, 0.0, 0.0, 0.0, 0.0]),
+    "trend": np.array([0.4, 0.05, 0.02, 0.0, 0.0, 0.0]),
+}
+_MIN_CLASS = 3
+_MAX_CLASSES = 50
+_PENALTY = 0.05
+
+
+@dataclass(frozen=True)
+class Response:
+    """What is modelled: indicators of classes 1, 2, ..., or a number on one or two scales."""
+
+    values: Floats
+    is_class: bool = False
+    is_ordered: bool = False
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> "Response":
+        """Long tails are offered as normal scores too; a fit uses the scale that suits it."""
+        tame = smooth_terms(values, 1)
+        if len(tame) == 0:
+            return cls(np.zeros((1, len(values))))
+        raw = np.nan_to_num(values - np.nanmean(values))
+        raw /= np.abs(raw).max() + 1e-300
+        raw /= raw.std() + 1e-300
+        return cls(tame if np.allclose(raw, tame[0], atol=1e-6) else np.vstack([tame, raw]))
+
+    @classmethod
+    def of_classes(cls, codes: Floats, is_ordered: bool = False) -> "Response":
+        """Classes too rare to model join the one before them. A gap is a class."""
+        _, labels, counts = np.unique(codes, return_inverse=True, return_counts=True)
+        own = np.zeros(len(counts), dtype=bool)
+        ranking = np.argsort(-counts, kind="stable")
+        own[ranking[: np.clip(np.count_nonzero(counts >= _MIN_CLASS), 2, _MAX_CLASSES)]] = True
+        labels = np.maximum(np.cumsum(own) - 1, 0)[labels]
+        return cls(indicators(labels, max(int(own.sum()), 2)), True, is_ordered and own.sum() > 2)
+
+
+class Context:
+    """A generalised linear model of a response on `terms`, plus any `extra` rows of design."""
+
+    def __init__(
+        self,
+        variables: Variables,
+        rows: Rows,
+        response: Response,
+        terms: Terms,
+        extra: Floats | None = None,
+        start: "Context | None" = None,
+    ) -> None:
+        self.variables, self.rows, self.response = variables, rows, response
+        self.terms, self.extra = dict(terms), extra
+        blocks = [
+            np.ones((1, rows.count)),
+            *(variables.product(*item)[0] for item in terms.items()),
+        ]
+        edges = np.cumsum([len(block) for block in blocks]).tolist()
+        self.places = {term: slice(*edges[k : k + 2]) for k, term in enumerate(terms)}
+        self.design = np.concatenate(blocks if extra is None else [*blocks, extra])
+        if response.is_class:
+            self._fit_classes(start)
+        else:
+            self._projection = Projection(self.design, rows.weights)
+            both = self._projection.coefficients(response.values)
+            residuals = response.values - both @ self.design
+            losses = np.average(residuals**2, axis=1, weights=rows.weights)
+            scale = int(losses[-1] < 0.9 * losses[0])
+            self.coefficients, self.residual = both[scale : scale + 1], residuals[scale]
+            self.is_exact = bool(losses[scale] < 1e-12)
+
+    def _fit_classes(self, start: "Context | None") -> None:
+        outcomes = self.response.values
+        guess = np.zeros((len(outcomes), len(self.design)))
+        shares = np.average(outcomes, axis=1, weights=self.rows.weights) + 1e-6
+        guess[:, 0] = np.log(shares / max(1 - shares.sum(), 1e-6))
+        if start is not None:
+            guess[:, 0] = start.coefficients[:, 0]
+            for term in self.places.keys() & start.places.keys():
+                known = start.coefficients[:, start.places[term]]
+                place = guess[:, self.places[term]]
+                place[:, : known.shape[1]] = known[:, : place.shape[1]]
+        penalties = effect_penalties(self.design, _PENALTY)
+        self.coefficients, self.fitted, _ = fit_softmax(
+            self.design, outcomes, self.rows.weights, penalties, guess
+        )
+        self.is_exact = False
+
+    def changed(self, terms: Terms, extra: Floats | None = None) -> "Context":
+        return Context(self.variables, self.rows, self.response, terms, extra, self)
+
+    def without(self, j: int) -> "Context":
+        return self.changed({term: size for term, size in self.terms.items() if j not in term})
+
+    @property
+    def members(self) -> list[int]:
+        return [term[0] for term in self.terms if len(term) == 1]
+
+    @property
+    def room(self) -> int:
+        """How many more terms the rows can bear."""
+        return self.rows.used // 2 - len(self.design)
+
+    @cached_property
+    def channels(self) -> dict[str, list[Channel]]:
+        """The residuals by kind. Those of one kind are uncorrelated, so their statistics add."""
+        if self.is_exact:
+            return {}
+        rows, design = self.rows, self.design
+        if self.response.is_class:
+            parts = list(self._stages())
+            if not rows.dependent:
+                return {"mean": [class_channel(design, *part, rows) for part in parts]}
+            mass = np.ones(rows.count) if rows.weights is None else rows.weights
+            # The floor keeps a surprise on a near-certain row from swamping the filter.
+            floored = [(r, np.maximum(a, 0.2 * a.mean()) + 1e-12) for r, a in parts]
+            return self._dependent([(r * np.sqrt(mass / a), np.sqrt(mass * a)) for r, a in floored])
+        residual = self._trimmed()
+        size = np.abs(residual)
+        scatter = self._projection.residual(size)
+        # A residual of two equal and opposite values has no spread to explain.
+        has_spread = scatter.std() > 1e-3 * size.mean()
+        if rows.dependent:
+            scale = np.ones(rows.count) if rows.weights is None else np.sqrt(rows.weights)
+            found = self._dependent([(residual * scale, scale)])
+            if has_spread:
+                found["spread"] = [whitened_channel(design, scatter * scale, scale, rows)]
+            return found
+        swing = size - scatter - size.mean()
+        trust = max(0.0, 1 - len(design) * scatter.var() / (swing @ swing + 1e-300))
+        shape = np.maximum(size.mean() + trust * swing, 0.3 * size.mean()) ** 2
+        kinds = {"mean": residual, "spread": scatter} if has_spread else {"mean": residual}
+        return {
+            kind: [independent_channel(self._projection, values, rows, shape)]
+            for kind, values in kinds.items()
+        }
+
+    def _trimmed(self) -> Floats:
+        limit = 4 * self.residual.std()
+        if np.abs(self.residual).max() <= limit:
+            return self.residual
+        return self._projection.residual(np.clip(self.residual, -limit, limit))
+
+    def _stages(self) -> Iterator[tuple[Floats, Floats]]:
+        """Each class against those below it, on the rows in neither of the classes above."""
+        outcomes, below = self.response.values, 1 - self.fitted.sum(axis=0)
+        at_risk = 1 - outcomes.sum(axis=0)
+        for outcome, fitted in zip(outcomes, self.fitted, strict=True):
+            below, at_risk = np.maximum(below, 0) + fitted + 1e-300, at_risk + outcome
+            chance = fitted / below
+            yield at_risk * (outcome - chance), at_risk * (chance * (1 - chance) + 1e-9)
+
+    def _dependent(self, parts: list[tuple[Floats, Floats]]) -> dict[str, list[Channel]]:
+        found = {"mean": [whitened_channel(self.design, *part, self.rows) for part in parts]}
+        between = (between_channel(self.design, *part, self.rows) for part in parts)
+        if usable := [channel for channel in between if channel is not None]:
+            found["between"] = usable
+        return found
+
+    @cached_property
+    def signals(self) -> Floats:
+        """Residuals to screen columns against: those of the mean, then that of the spread."""
+        kinds = [*self.channels.get("mean", ()), *self.channels.get("spread", ())]
+        return np.array([channel.signal for channel in kinds]).reshape(-1, self.rows.count)
+
+    def test(self, probes: Sequence[Probe]) -> tuple[Floats, Ints]:
+        """Each probe's log p-value over all its sizes, and which of its sizes fits best."""
+        logs, best = np.zeros(len(probes)), np.zeros(len(probes), dtype=np.intp)
+        usable = [k for k, (block, _) in enumerate(probes) if len(block) and self.channels]
+        start, cells = 0, 0
+        for end, k in enumerate(usable, 1):
+            cells += probes[k][0].size
+            if end == len(usable) or cells > BLOCK_CELLS // 8:
+                run = usable[start:end]
+                logs[run], best[run] = self._test_run([probes[k] for k in run])
+                start, cells = end, 0
+        return logs, best
+
+    def _test_run(self, probes: Sequence[Probe]) -> tuple[Floats, Ints]:
+        terms = np.concatenate([block for block, _ in probes])
+        offsets = np.cumsum([0, *(len(block) for block, _ in probes)], dtype=np.int64)
+        width = max(len(sizes) for _, sizes in probes)
+        sizes = np.array([[*sizes, *[sizes[-1]] * (width - len(sizes))] for _, sizes in probes])
+        at = offsets[:-1, None] + sizes - 1
+        is_new = np.diff(sizes, axis=1, prepend=0) > 0
+        logs, shares = [], []
+        for kind, (statistic, df) in self._statistics(terms, offsets):
+            share = _SHARES[kind][:width] * is_new
+            logs.append(np.where(share * df[at] > 0, log_chi2(statistic[at], df[at]), 0.0))
+            shares.append(share)
+        weights = np.array(shares)
+        weights /= weights.sum(axis=(0, 2), keepdims=True)
+        combined = (np.array(logs) - np.log(weights + 1e-30)).min(axis=0)
+        return np.minimum(combined.min(axis=1), 0.0), combined.argmin(axis=1)
+
+    def _statistics(self, terms: Floats, offsets: Ints) -> Iterator[tuple[str, Floats]]:
+        projection, prepared = None, terms
+        for kind, channels in self.channels.items():
+            out = np.zeros((2, len(terms)))
+            stages = []
+            for channel in channels:
+                if channel.projection is not projection:
+                    projection = channel.projection
+                    prepared = projection.prepare(terms)
+                nested_statistics(prepared, offsets, channel.score, channel.variance, out)
+                if self.response.is_ordered and kind == "mean":
+                    stages.append((prepared, channel.score, channel.variance))
+            if not self.response.is_class:
+                # The residual's variance holds the effect itself. This undoes that, as F does.
+                room = channels[0].room
+                explained = np.minimum(out[0] / room, 0.999)
+                out[0] = -np.maximum(room - out[1] / 2 - 1, 0) * np.log1p(-explained)
+            yield kind, out
+            if stages:
+                # Ordered classes: one effect shared by all stages spends fewer degrees of freedom.
+                pooled, score, variance = (np.hstack(part) for part in zip(*stages, strict=True))
+                out = np.zeros((2, len(terms)))
+                nested_statistics(pooled, offsets, score, variance, out)
+                yield "trend", out
+
+    def wald(self, j: int) -> float:
+        """A rough log p-value for a member, without refitting; 0 where there is none."""
+        if self.rows.dependent or len(self.coefficients) > 1 or self.is_exact:
+            return 0.0
+        at = np.r_[tuple(place for term, place in self.places.items() if j in term)]
+        channel = self.channels["mean"][0]
+        projection = channel.projection
+        mass = self.rows.count if projection.weights is None else projection.weights.sum()
+        covariance = projection.inverse[np.ix_(at, at)] * channel.variance.sum() / mass
+        effect = self.coefficients[0, at]
+        statistic = effect @ np.linalg.solve(covariance, effect) if len(at) else 0.0
+        return float(log_chi2(np.array(statistic), np.array(len(at))))

@@ -1,0 +1,78 @@
+"""The test of a column that is already in the model."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from featroles.arrays import Floats
+from featroles.independence.context import Context, Response, Term
+from featroles.independence.refine import probe, refine, sizes_up_to
+from featroles.independence.score import USUAL_SIZE, main_probe
+from featroles.independence.screen import Screen
+from featroles.independence.variables import smooth_terms
+from featroles.learners.corners import corner_terms
+
+# The part of a column's error rate that goes to its interactions.
+_INTERACTION_SHARE = 0.15
+MAIN_COST = -float(np.log(1 - _INTERACTION_SHARE))
+_INDEX_SIZE = 6
+
+
+def member_log_p(full: Context, null: Context, j: int, choices: Mapping[Term, float]) -> float:
+    """Test `j`, by itself and in the interactions that `full` gives it, against `null`.
+
+    `choices` holds the number of partners among which an interaction was the best.
+    """
+    variables = full.variables
+    own = [term for term in full.terms if j in term and len(term) > 1]
+    probes = [main_probe(variables, j, max(USUAL_SIZE, full.terms.get((j,), 1)))]
+    probes += [probe(variables, term, sizes_up_to(term, full.terms[term])) for term in own]
+    others = max(len(full.members) - 1, 1)
+    costs = [choices.get(term, others ** (len(term) - 1)) / _INTERACTION_SHARE for term in own]
+    return min(0.0, float(np.min(null.test(probes)[0] + [MAIN_COST, *np.log(costs)])))
+
+
+def guarded(null: Context, j: int, rivals: Sequence[int], screen: Screen) -> Context:
+    """`null` with `rivals`, and with every term that helps to predict `j` from the others.
+
+    A column that is a function of the others plus noise looks useful wherever the model of the
+    target falls short of that function. Such a bias is the product of two misfits, the target's and
+    the column's, so terms are chosen for both (Belloni, Chernozhukov and Hansen's double selection).
+    """
+    variables, rows = null.variables, null.rows
+    terms = {**dict.fromkeys(((k,) for k in rivals), 1), **null.terms}
+    if not terms:
+        return null
+    own = Response(_direction(null, j)[None])
+    column = refine(Context(variables, rows, own, terms), screen, level=0.3)
+    extra = _index_terms(column)
+    if len(column.members) > 1 and not column.is_exact:
+        inputs = np.concatenate([variables.terms(k, 1)[:4] for k in column.members])
+        room = rows.used // 3 - len(column.design) - len(extra)
+        extra = np.concatenate([extra, corner_terms(inputs, column.design, own.values[0], room)])
+    extra = np.concatenate([extra, _index_terms(null)])
+    return refine(null.changed(column.terms, extra[: max(column.room, 0)]), screen, level=0.3)
+
+
+def _direction(null: Context, j: int) -> Floats:
+    """The function of a column that stands for it: its trend, or the effect of its levels."""
+    terms = null.variables.terms(j, 1)
+    if null.variables.growth(j) == 1 or len(terms) == 1 or not len(null.signals):
+        return terms[0]
+    effect = terms @ null.signals[0] @ terms
+    return effect / (effect.std() + 1e-300)
+
+
+def _index_terms(context: Context) -> Floats:
+    """Curves of the fitted values, which mend a wrong link or scale."""
+    if len(context.members) < 2:
+        return np.empty((0, context.rows.count))
+    size = min(_INDEX_SIZE, 2 + context.rows.used // 100)
+    indices = context.coefficients[:3] @ context.design
+    return np.concatenate([smooth_terms(index.round(9), size) for index in indices])
+
+
+def has_wrong_link(context: Context) -> bool:
+    """Whether curves of the fitted values improve the fit (Ramsey's test)."""
+    terms = _index_terms(context)
+    return bool(context.test([(terms, [len(terms)])])[0][0] < np.log(0.01))

@@ -1,0 +1,115 @@
+"""Products of two or three columns against a residual: effects that no single column shows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featroles.arrays import Floats, Ints
+from featroles.independence.context import Term
+from featroles.independence.variables import Variables
+from featroles.table.table import BLOCK_CELLS
+
+_MIN_ROWS = 600
+# Where the budget cannot cover the table, this many of the likeliest columns are searched.
+_LIKELIEST = {2: 400, 3: 60}
+_PROPOSALS = 4
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a scan of products covers."""
+
+    columns: int
+    rows: int
+
+
+def reach(order: int, n_columns: int, n_rows: int, budget: float) -> Reach:
+    """All columns on as many rows as `budget` multiplications allow, or else the likeliest."""
+
+    def rows_for(columns: int) -> int:
+        return int(
+            min(n_rows, budget * order / max(columns, 1) ** order, 10 * BLOCK_CELLS / columns)
+        )
+
+    if rows_for(n_columns) < min(n_rows, _MIN_ROWS):
+        n_columns = min(n_columns, _LIKELIEST[order])
+    return Reach(n_columns, max(rows_for(n_columns), min(n_rows, _MIN_ROWS)))
+
+
+class ProductScan:
+    """The columns, tamed and standardised on a sample of rows, ready to be multiplied."""
+
+    def __init__(self, variables: Variables, columns: Ints, n_rows: int) -> None:
+        table = variables.table
+        self.rows = np.linspace(0, table.n_rows - 1, n_rows).astype(np.intp)
+        values = table.block(columns) if n_rows == table.n_rows else table.cells(columns, self.rows)
+        is_category = np.array([variables.is_category(j) for j in columns.tolist()])
+        blocks, owners = [_tamed(values[~is_category])], [columns[~is_category]]
+        for j in columns[is_category].tolist():
+            blocks.append(variables.terms(j, 1)[:3, self.rows])
+            owners.append(np.full(len(blocks[-1]), j))
+        self.terms = np.concatenate(blocks, dtype=np.float32)
+        self.owners = np.concatenate(owners)
+
+    def pairs(self, signal: Floats, floor: float) -> list[Term]:
+        """The pairs whose product has a squared z above `floor`, best first."""
+        signal, terms = self._sampled(signal), self.terms
+        found: list[tuple[float, Term]] = []
+        step = max(1, min(BLOCK_CELLS // len(terms), -(-len(terms) // 4)))
+        for start in range(0, len(terms), step):
+            scores = (terms[start : start + step] * signal) @ terms[start:].T
+            found += self._best(scores, signal, floor, start, start, ())
+        return _leaders(found)
+
+    def triples(self, signal: Floats, floor: float) -> list[Term]:
+        signal, terms = self._sampled(signal), self.terms
+        found: list[tuple[float, Term]] = []
+        for middle in range(1, len(terms) - 1):
+            scores = (terms[:middle] * (terms[middle] * signal)) @ terms[middle + 1 :].T
+            found += self._best(scores, signal, floor, 0, middle + 1, (middle,))
+        return _leaders(found)
+
+    def _sampled(self, signal: Floats) -> Floats:
+        signal = signal[self.rows] - signal[self.rows].mean()
+        return (signal / (np.linalg.norm(signal) + 1e-300)).astype(np.float32)
+
+    def _best(
+        self, scores: Floats, signal: Floats, floor: float, top: int, left: int, fixed: Term
+    ) -> list[tuple[float, Term]]:
+        np.square(scores, out=scores)
+        if not fixed:
+            np.fill_diagonal(scores, 0)
+        if scores.max() < floor:
+            return []
+        at = np.flatnonzero(scores >= floor)
+        at = at[np.argsort(-scores.flat[at], kind="stable")[:64]]
+        a, b = np.divmod(at, scores.shape[1])
+        a, b = a + top, b + left
+        # Products of rare or correlated columns are not of unit variance, so measure theirs.
+        products = self.terms[a] * self.terms[b] * self.terms[list(fixed)].prod(axis=0)
+        variances = products**2 @ (2 / len(signal) + signal**2) / 3
+        found = []
+        for i, k, value in zip(a, b, scores.flat[at] / (variances + 1e-6), strict=True):
+            term = tuple(sorted(set(self.owners[[i, k, *fixed]].tolist())))
+            if value >= floor and len(term) == 2 + len(fixed):
+                found.append((-float(value), term))
+        return found
+
+
+def _leaders(found: list[tuple[float, Term]]) -> list[Term]:
+    return list(dict.fromkeys(term for _, term in sorted(found)))[:_PROPOSALS]
+
+
+def _tamed(values: Floats) -> Floats:
+    """Centred on the median and cut off at the tails' start, then standardised; gaps at 0."""
+    sample = np.sort(values[:, :: max(1, values.shape[1] // 200)], axis=1)
+    known = np.maximum(np.count_nonzero(sample == sample, axis=1), 1)
+    each = np.arange(len(values))
+    low, middle, high = (sample[each, (known * q).astype(np.intp), None] for q in (0.05, 0.5, 0.95))
+    flat = low == high
+    np.clip(values, np.where(flat, -np.inf, low), np.where(flat, np.inf, high), out=values)
+    values -= middle
+    values[values != values] = 0.0
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])[:, None] + 1e-300
+    return values

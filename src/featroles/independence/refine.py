@@ -1,0 +1,132 @@
+"""Give a model the curves and interactions that its residual asks for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from featroles.arrays import Floats
+from featroles.independence.context import Context, Probe, Term
+from featroles.independence.screen import Screen, standardised
+from featroles.independence.variables import Variables
+
+_SIZES = {1: (1, 2, 4, 8, 16, 32), 2: (1, 2, 4, 6, 9), 3: (1, 2, 3, 4), 4: (1, 2), 5: (1,)}
+_MAX_WIDTH = 128
+_MAX_ROUNDS = 10
+# Below this many cells it is cheaper to test every proposal than to screen them first.
+_FEW_CELLS = 20_000
+_MAX_INTERACTIONS = 10
+
+
+def probe(variables: Variables, term: Term, sizes: Sequence[int]) -> Probe:
+    block, counts = variables.product(term, sizes[-1])
+    return block, [counts[size - 1] for size in sizes]
+
+
+def sizes_up_to(term: Term, size: int) -> list[int]:
+    return [step for step in _SIZES[len(term)] if step <= size]
+
+
+def with_term(terms: dict[Term, int], term: Term, size: int) -> None:
+    """Add or enlarge a term, and the main effects beneath it."""
+    for part in (*((j,) for j in term), term):
+        terms[part] = max(terms.get(part, 0), size)
+
+
+def is_affordable(context: Context, term: Term, size: int) -> bool:
+    """Whether the rows can bear this term, and still leave room to test others."""
+    if len(term) not in _SIZES:
+        return False
+    room = context.rows.used // 3 - len(context.design)
+    present = context.places.get(term, slice(0, 0))
+    width = context.variables.width(term, size)
+    fits_memory = width * context.rows.count <= 20_000_000
+    return width <= _MAX_WIDTH and width - (present.stop - present.start) <= room and fits_memory
+
+
+def refine(context: Context, screen: Screen, level: float = 0.02) -> Context:
+    """Add terms among the context's own members, until none is significant at `level`."""
+    for _ in range(_MAX_ROUNDS):
+        if not context.terms or not context.channels:
+            break
+        steps = [
+            (term, sizes)
+            for term in [*_curves(context, screen), *_interactions(context)]
+            if (sizes := _next_sizes(context, term))
+        ]
+        probes = [probe(context.variables, term, sizes) for term, sizes in steps]
+        logs, best = context.test(probes)
+        count = len(context.members)
+        # One misfit shows in many terms, so a round takes only those near the best.
+        cut = min(np.log(level / (count * (count + 1) / 2)), 0.3 * logs.min(initial=0.0))
+        terms, room = dict(context.terms), context.rows.used // 3 - len(context.design)
+        for k in np.argsort(logs, kind="stable"):
+            if logs[k] < cut and room > 0:
+                with_term(terms, steps[k][0], steps[k][1][best[k]])
+                room -= probes[k][1][best[k]]
+        if terms == context.terms:
+            break
+        context = context.changed(terms, context.extra)
+    return context
+
+
+def _next_sizes(context: Context, term: Term) -> list[int]:
+    size = context.terms.get(term, 0)
+    if size and not any(context.variables.growth(j) for j in term):
+        return []
+    ahead = [step for step in _SIZES.get(len(term), ()) if step > size]
+    reach = 3 if len(term) == 1 or (len(term) == 2 and not size) else 2
+    if context.rows.count > _FEW_CELLS and len(term) > 1:
+        reach -= 1
+    return [step for step in ahead[:reach] if is_affordable(context, term, step)]
+
+
+def _is_small(context: Context) -> bool:
+    return context.rows.dependent or context.rows.count * len(context.members) <= _FEW_CELLS
+
+
+def _curves(context: Context, screen: Screen) -> list[Term]:
+    variables = context.variables
+    members = [j for j in context.members if variables.growth(j)]
+    plain = [j for j in members if j != variables.target and j not in variables.blocks]
+    if _is_small(context) or not plain:
+        return [(j,) for j in members]
+    evidence = screen.evidence(standardised(context.signals), np.array(plain)).max(axis=1)
+    quiet = {j for j, value in zip(plain, evidence, strict=True) if value < 3}
+    return [(j,) for j in members if j not in quiet]
+
+
+def leading_terms(variables: Variables, terms: Sequence[Term], size: int) -> tuple[Floats, Floats]:
+    """A few first rows of each term, stacked, and the 0/1 matrix of which term owns which row."""
+    blocks = [variables.product(term, size if len(term) == 1 else 1)[0][:4] for term in terms]
+    owners = np.repeat(np.eye(len(blocks), dtype=np.float32), [len(b) for b in blocks], axis=1)
+    return np.concatenate(blocks, dtype=np.float32), owners
+
+
+def _interactions(context: Context) -> list[Term]:
+    """The most promising products of a member with a term of the model, and the present ones."""
+    members, terms = context.members, list(context.terms)
+    present = [term for term in terms if len(term) > 1]
+    if len(members) < 2:
+        return []
+    size = 2 if context.rows.count * len(members) <= 50 * _FEW_CELLS else 1
+    left, left_owners = leading_terms(context.variables, terms, size)
+    mains = np.array([len(term) == 1 for term in terms])
+    is_main = left_owners[mains].any(axis=0)
+    right, right_owners = left[is_main], left_owners[mains][:, is_main]
+    df = np.outer(left_owners.sum(axis=1), right_owners.sum(axis=1))
+    evidence = np.zeros(df.shape)
+    for signal in standardised(context.signals[:4]).astype(np.float32):
+        variance = (np.square(left) * (2 + signal**2)) @ np.square(right).T / 3
+        squares = np.square((left * signal) @ right.T) / (variance + 1e-3)
+        evidence = np.maximum(evidence, left_owners @ squares @ right_owners.T - 1.5 * df)
+    found: dict[Term, None] = {}
+    floor = -1.0 if _is_small(context) and len(members) <= 5 else 4.0
+    for at in np.argsort(-evidence, axis=None, kind="stable"):
+        a, b = divmod(int(at), len(members))
+        if evidence[a, b] <= floor or len(found) == _MAX_INTERACTIONS:
+            break
+        term = tuple(sorted((*terms[a], members[b])))
+        is_wanted = len(term) == 2 or evidence[a, b] > 4.0
+        if members[b] not in terms[a] and term not in context.terms and is_wanted:
+            found[term] = None
+    return [*present, *found]

@@ -1,0 +1,135 @@
+"""How rows hang together, and the filters that make dependent rows independent."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from featroles.arrays import Bools, Floats, Ints
+
+_MAX_LAGS = 24
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Weights (of mean 1), group codes 0, 1, ... and times; each is `None` where it has no part."""
+
+    count: int
+    weights: Floats | None = None
+    groups: Ints | None = None
+    time: Floats | None = None
+
+    @property
+    def dependent(self) -> bool:
+        return self.groups is not None or self.time is not None
+
+    @cached_property
+    def used(self) -> int:
+        return self.count if self.weights is None else int(np.count_nonzero(self.weights))
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows by group, and within a group by time."""
+        keys = [key for key in (self.time, self.groups) if key is not None]
+        return np.lexsort(keys) if keys else np.arange(self.count)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.array([self.count]) if self.groups is None else np.bincount(self.groups)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each group begins in `order`."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def age(self) -> Ints:
+        """For each row in `order`, how many rows of its group come before it."""
+        return np.arange(self.count) - np.repeat(self.starts, self.sizes)
+
+    def only(self, kept: Bools) -> "Rows":
+        """The same rows, with no weight on those not kept."""
+        return replace(self, weights=kept * (1.0 if self.weights is None else self.weights))
+
+    def folds(self, count: int, seed: int, strata: Floats | None = None) -> Ints:
+        """A fold for each row: whole groups, unbroken stretches of time, or balanced strata."""
+        random = np.random.default_rng(seed)
+        if self.groups is not None and len(self.sizes) > 1:
+            return (random.permutation(len(self.sizes)) % count)[self.groups]
+        folds = np.empty(self.count, dtype=np.intp)
+        if self.time is not None:
+            folds[self.order] = np.arange(self.count) * count // self.count
+            return folds
+        order = random.permutation(self.count)
+        if strata is not None:
+            order = order[np.argsort(strata[order], kind="stable")]
+        folds[order] = np.arange(self.count) % count
+        return folds
+
+    def group_means(self, ordered: Floats) -> Floats:
+        """Means over the last axis, which is in `order`."""
+        return np.add.reduceat(ordered, self.starts, axis=-1) / self.sizes
+
+
+def group_variances(values: Floats, groups: Ints) -> tuple[float, float]:
+    """The variance between groups and within them, by one-way analysis of variance."""
+    sizes = np.bincount(groups)
+    count, n = np.count_nonzero(sizes), len(values)
+    if count < 2 or count == n:
+        return 0.0, float(values.var())
+    centred = values - values.mean()
+    explained = np.sum(np.bincount(groups, centred) ** 2 / np.maximum(sizes, 1))
+    within = max(centred @ centred - explained, 0.0) / (n - count)
+    typical = (n - sizes @ sizes / n) / (count - 1)
+    return max(0.0, (explained / (count - 1) - within) / typical), within
+
+
+class Whitener:
+    """A linear map of the rows under which one residual has no memory and no group effect.
+
+    Time is handled by an autoregression, so a random walk becomes its steps. Groups are handled
+    by taking out the share of each group's mean that a random effect would explain.
+    """
+
+    def __init__(self, rows: Rows, residual: Floats) -> None:
+        self.rows = rows
+        self.filters: list[Floats] = []
+        self.shares: Floats | None = None
+        if rows.time is not None:
+            self.filters = _autoregressions(residual[rows.order], rows.age)
+        if rows.groups is not None:
+            between, within = group_variances(self(residual), rows.groups[rows.order])
+            within = max(within, 1e-3 * between, 1e-300)
+            self.shares = 1 - np.sqrt(within / (within + rows.sizes * between))
+
+    def __call__(self, terms: Floats) -> Floats:
+        rows = self.rows
+        source = out = terms.take(rows.order, axis=-1)
+        if self.filters:
+            out = source * self.filters[-1][0]
+            for lag, weight in enumerate(self.filters[-1][1:], 1):
+                out[..., lag:] += weight * source[..., :-lag]
+            # A group's first rows have fewer rows behind them, and take the shorter filters.
+            for age, weights in enumerate(self.filters[:-1]):
+                at = (rows.starts + age)[rows.sizes > age]
+                out[..., at] = source[..., at[:, None] - np.arange(age + 1)] @ weights
+        if self.shares is not None:
+            out = out - np.repeat(self.shares * rows.group_means(out), rows.sizes, axis=-1)
+        return out
+
+
+def _autoregressions(series: Floats, age: Ints) -> list[Floats]:
+    """Filters of 0, 1, ... lags, up to the best by Akaike's rule, each giving unit variance."""
+    lags = min(_MAX_LAGS, int(len(series) ** (1 / 3)), int(np.median(age)))
+    at = np.flatnonzero(age >= lags)
+    if lags == 0 or not series[at].any():
+        return []
+    history = series[at - np.arange(lags + 1)[:, None]]
+    gram = history @ history.T / len(at)
+    gram += 1e-10 * gram[0, 0] * np.eye(lags + 1)
+    filters = []
+    for k in range(lags + 1):
+        weights = np.linalg.solve(gram[: k + 1, : k + 1], np.eye(k + 1)[0])
+        filters.append(weights / np.sqrt(weights[0]))
+    costs = [k - len(at) * np.log(weights[0]) for k, weights in enumerate(filters)]
+    return filters[: int(np.argmin(costs)) + 1]

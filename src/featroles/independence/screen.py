@@ -1,0 +1,155 @@
+"""One quick pass over every column, to pick those that deserve the full test.
+
+A screen only ranks. Its evidence is on the scale of a squared z, and no verdict rests on it.
+"""
+
+import tempfile
+from typing import Any, Protocol
+
+import numpy as np
+
+from featroles.arrays import Floats, Ints
+from featroles.kernels import bits
+from featroles.kernels.histograms import MAX_BINS, MAX_LEVELS, WIDTH, bin_columns, bin_evidence
+from featroles.parallel import run_tasks
+from featroles.table.stores import DenseStore, SparseStore
+from featroles.table.table import Table
+
+# Past this many cells the bins go to a temporary file, which keeps the work area bounded.
+_CELLS_IN_MEMORY = 300_000_000
+_CELLS_PER_TASK = 4_000_000
+_SAMPLE_ROWS = 512
+_PLANES = 6
+
+
+class Screen(Protocol):
+    """The table in a form that suits its storage."""
+
+    def evidence(self, signals: Floats, columns: Ints) -> Floats:
+        """Shape (len(columns), len(signals)), for signals of mean 0 and variance 1."""
+        ...
+
+
+def make_screen(table: Table, n_jobs: int | None = 1) -> Screen:
+    """Bit sets for a binary matrix, the non-zeros of a sparse one, and bins for all else."""
+    store = table.store
+    if isinstance(store, DenseStore | SparseStore):
+        top = table.cells(np.arange(table.n_columns), np.arange(min(table.n_rows, 16)))
+        if table.rows is None and ((top == 0) | (top == 1)).all():
+            sets, binary = bits.pack_binary(store.matrix)
+            if binary[table.sources].all():
+                return BitScreen(sets, table.sources, table.n_rows)
+        if isinstance(store, SparseStore) and store.matrix.nnz < 0.1 * np.prod(store.matrix.shape):
+            return SparseScreen(
+                store.matrix if table.rows is None else store.matrix[table.rows], table.sources
+            )
+    return BinScreen(table, n_jobs)
+
+
+def standardised(signals: Floats) -> Floats:
+    centred = signals - signals.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / signals.shape[1])
+    centred /= spread[:, None] + 1e-300
+    return centred
+
+
+class BinScreen:
+    """Each cell as one byte: a quantile bin or a level."""
+
+    def __init__(self, table: Table, n_jobs: int | None) -> None:
+        shape = (table.n_columns, table.n_rows)
+        self.n_jobs = n_jobs
+        self.n_levels = np.zeros(table.n_columns, dtype=np.int64)
+        for name, levels in table.levels.items():
+            if name in table.positions:
+                self.n_levels[table.positions[name]] = len(levels)
+        self.n_bins = int(np.clip(table.n_rows // 12, 4, MAX_BINS))
+        width = max(self.n_bins, min(int(self.n_levels.max(initial=0)), MAX_LEVELS)) + 1
+        self.counts = np.zeros((table.n_columns, width), dtype=np.int32)
+        if shape[0] * shape[1] > _CELLS_IN_MEMORY:
+            with tempfile.TemporaryFile() as file:
+                self.codes = np.asarray(np.memmap(file, dtype=np.uint8, mode="w+", shape=shape))
+        else:
+            self.codes = np.empty(shape, dtype=np.uint8)
+        spans = list(table.spans())
+        run_tasks(_bin_span, (self, table), spans, n_jobs=n_jobs, in_place=True)
+
+    def evidence(self, signals: Floats, columns: Ints) -> Floats:
+        n_rows = signals.shape[1]
+        lanes = np.zeros((-(-len(signals) // WIDTH), n_rows, WIDTH), dtype=np.float32)
+        for k, lane in enumerate(lanes):
+            part = signals[k * WIDTH : (k + 1) * WIDTH]
+            lane[:, : len(part)] = part.T
+        step = max(1, _CELLS_PER_TASK // n_rows)
+        runs = [columns[at : at + step] for at in range(0, max(len(columns), 1), step)]
+        parts = run_tasks(_screen_run, (self, lanes), runs, n_jobs=self.n_jobs, in_place=True)
+        return np.concatenate(parts)[:, : len(signals)]
+
+
+def _bin_span(shared: tuple[BinScreen, Table], span: Ints) -> None:
+    screen, table = shared
+    block, here = table.block(span), slice(span[0], span[-1] + 1)
+    rows = np.linspace(0, table.n_rows - 1, min(table.n_rows, _SAMPLE_ROWS)).astype(np.intp)
+    samples = np.sort(block.take(rows, axis=1), axis=1)
+    bin_columns(
+        block,
+        samples,
+        screen.n_levels[here],
+        screen.n_bins,
+        screen.codes[here],
+        screen.counts[here],
+    )
+
+
+def _screen_run(shared: tuple[BinScreen, Floats], columns: Ints) -> Floats:
+    screen, lanes = shared
+    out = np.empty((len(lanes), len(columns), WIDTH), dtype=np.float32)
+    ordered = screen.n_levels == 0
+    for lane, part in zip(lanes, out, strict=True):
+        bin_evidence(screen.codes, screen.counts, ordered, columns.astype(np.int64), lane, part)
+    return np.concatenate(list(out), axis=1)
+
+
+class BitScreen:
+    """Binary columns as bit sets. A signal is cut into bit planes, so that sums are popcounts."""
+
+    def __init__(self, sets: bits.Bits, sources: Ints, n_rows: int) -> None:
+        self.sets, self.sources, self.n_rows = sets, sources, n_rows
+        self.ones = np.bitwise_count(sets).sum(axis=1)[sources].astype(np.float64)
+
+    def evidence(self, signals: Floats, columns: Ints) -> Floats:
+        low = signals.min(axis=1, keepdims=True)
+        step = (signals.max(axis=1, keepdims=True) - low) / (2**_PLANES - 1) + 1e-300
+        # Rounding the running sum carries each error on to the next row, so that errors cancel
+        # even when most residuals are smaller than one step.
+        running = np.floor(np.cumsum((signals - low) / step, axis=1) + 0.5)
+        steps = np.minimum(np.diff(running, axis=1, prepend=0), 2**_PLANES - 1).astype(np.uint8)
+        masks = (1 << np.arange(_PLANES)).astype(np.uint8)
+        planes = bits.pack_flags((steps[:, None] & masks[:, None]).reshape(-1, self.n_rows) > 0)
+        counts = bits.cross_counts(self.sets, self.sources[columns].astype(np.int64), planes)
+        sums = counts.reshape(len(columns), len(signals), _PLANES) @ masks.astype(np.float64)
+        ones = self.ones[columns, None]
+        centred = (sums - ones * steps.mean(axis=1)) * step.T
+        return centred**2 / (ones * (1 - ones / self.n_rows) + 1e-9)
+
+
+class SparseScreen:
+    """Two sparse products: one with where a column is non-zero, and one with its values."""
+
+    def __init__(self, matrix: Any, sources: Ints) -> None:
+        from scipy import sparse
+
+        by_column = sparse.csr_array(matrix.T)[sources]
+        values = np.nan_to_num(by_column.data.astype(np.float64))
+        self.views = []
+        for data in ((values != 0).astype(np.float64), values):
+            view = sparse.csr_array((data, by_column.indices, by_column.indptr), by_column.shape)
+            spread = view.power(2).sum(axis=1) - view.sum(axis=1) ** 2 / view.shape[1]
+            self.views.append((view, np.where(spread > 0, spread, np.inf)))
+
+    def evidence(self, signals: Floats, columns: Ints) -> Floats:
+        by_row = np.ascontiguousarray(signals.T)
+        found = [
+            (view @ by_row)[columns] ** 2 / spread[columns, None] for view, spread in self.views
+        ]
+        return np.maximum(*found)

@@ -1,0 +1,247 @@
+"""The score test, kept up for one target while a search adds and removes columns."""
+
+from collections.abc import Sequence
+from copy import copy
+from math import comb
+
+import numpy as np
+
+from featroles.arrays import Bools, Floats, Ints
+from featroles.independence.context import Context, Term
+from featroles.independence.members import MAIN_COST, guarded, has_wrong_link, member_log_p
+from featroles.independence.products import ProductScan, Reach, reach
+from featroles.independence.refine import is_affordable, leading_terms, probe, refine, with_term
+from featroles.independence.score import LARGEST_SIZE, ScoreTest, scan_context
+from featroles.independence.screen import standardised
+
+_SHORTLIST = 48
+_MAX_MEMBERS = 300
+# Under dependence a screen misjudges slowly moving columns, so this many are tested in full.
+_UNSCREENED = 1000
+# Residuals times members that are screened in one go.
+_MAX_SIGNALS = 32
+
+
+class TargetModel:
+    """Implements `GrowingTest`. `budget` bounds the multiplications of each scan of products."""
+
+    def __init__(self, test: ScoreTest, candidates: Ints, budget: float) -> None:
+        self.variables, self.screen, self.candidates = test.variables, test.screen, candidates
+        self.context = self.empty = test.context(test.variables.target, [])
+        self.reaches = {
+            order: reach(order, len(candidates), test.rows.count, budget)
+            for order in (2, 3)
+            if len(candidates) >= order
+        }
+        self.is_full = False
+        """Whether a column was turned away because the rows could bear no more terms."""
+        self.choices: dict[Term, float] = {}
+        self.tried: set[int] = set()
+        self._overlaps: dict[int, Floats] = {}
+        self._scans: dict[Reach, ProductScan] = {}
+
+    @property
+    def members(self) -> list[int]:
+        return self.context.members
+
+    def on_rows(self, kept: Bools, extra: Sequence[int]) -> "TargetModel":
+        """This model, with `extra` columns, refitted on some of the rows."""
+        other, context = copy(self), self.context
+        terms = {**{(j,): 1 for j in extra}, **context.terms}
+        rows = context.rows.only(kept)
+        other.context = Context(self.variables, rows, context.response, terms, start=context)
+        return other
+
+    def evidence(self, signals: Floats) -> Floats:
+        """The screen's evidence for every candidate (a block has its best column's)."""
+        found = self.screen.evidence(standardised(signals), np.arange(self.variables.target))
+        for j, members in self.variables.blocks.items():
+            found[j] = found[list(members)].max(axis=0)
+        return found[self.candidates]
+
+    def overlaps(self, members: Sequence[int]) -> Floats:
+        """Shape (candidates, members): roughly the share of each member that a column explains."""
+        if new := [j for j in members if j not in self._overlaps]:
+            signals, owners = leading_terms(self.variables, [(j,) for j in new], 1)
+            shares = self.evidence(signals) / self.variables.n_rows
+            for j, owned in zip(new, owners > 0, strict=True):
+                self._overlaps[j] = shares[:, owned].max(axis=1, initial=0.0)
+        return np.array([self._overlaps[j] for j in members]).reshape(-1, len(self.candidates)).T
+
+    def shortlist(self, context: Context, log_level: float, count: int) -> tuple[Ints, Floats]:
+        """The columns outside `context` that might reach `log_level`, and everyone's evidence."""
+        evidence = self.evidence(context.signals).max(axis=1, initial=0.0)
+        # A column that the members mostly explain shows only a part of its effect on the screen.
+        noise = 4 / self.variables.n_rows
+        explained = np.maximum(self.overlaps(context.members) - noise, 0).sum(axis=1)
+        hope = (evidence + 0.1) / np.maximum(1 - explained, 0.005)
+        hope[np.isin(self.candidates, context.members)] = -1.0
+        if context.rows.dependent:
+            count, log_level = _UNSCREENED, 0.0
+        order = np.argsort(-hope, kind="stable")[:count]
+        floor = 0.0 if len(self.candidates) <= 12 else -0.8 * log_level
+        return order[hope[order] >= floor], evidence
+
+    def grow(self, log_level: float) -> bool:
+        context = self.context = refine(self.context, self.screen)
+        if not context.channels:
+            return False
+        if len(self.members) >= _MAX_MEMBERS:
+            self.is_full = True
+            return False
+        places, evidence = self.shortlist(context, log_level, _SHORTLIST)
+        terms = dict(context.terms)
+        if additions := (
+            self._single_columns(places, evidence, log_level)
+            or self._products_with_members(log_level)
+            or self._products_of_strangers(evidence, log_level)
+        ):
+            for term, size in additions:
+                with_term(terms, term, size)
+                self.tried.update(term)
+            self.context = context.changed(terms)
+        return bool(additions)
+
+    def _single_columns(
+        self, places: Ints, evidence: Floats, log_level: float
+    ) -> list[tuple[Term, int]]:
+        context, columns = self.context, self.candidates[places]
+        logs, sizes = scan_context(context, columns)
+        wiggly = np.flatnonzero((evidence[places] > -2 * log_level) & (logs > log_level))[:8]
+        logs[wiggly], sizes[wiggly] = scan_context(context, columns[wiggly], LARGEST_SIZE)
+        room, winners = context.room, []
+        for k in np.argsort(logs, kind="stable"):
+            if logs[k] < log_level:
+                width = self.variables.width((columns[k],), sizes[k])
+                self.is_full |= width > context.room
+                if width <= room:
+                    winners.append(((int(columns[k]),), int(sizes[k])))
+                    room -= width * (len(winners) == 1 or width > 8)
+        return self._complementary(winners, log_level) if len(winners) > 1 else winners
+
+    def _complementary(
+        self, winners: list[tuple[Term, int]], log_level: float
+    ) -> list[tuple[Term, int]]:
+        """Those that do not owe their evidence to the ones before them, so all can join at once."""
+        channel = self.context.channels["mean"][0]
+        directions = []
+        for (j,), size in winners:
+            terms = self.variables.terms(j, size)
+            directions.append(terms @ channel.signal @ terms if len(terms) > 1 else terms[0])
+        prepared = channel.projection.prepare(np.array(directions))
+        covariance = (prepared * channel.variance) @ prepared.T
+        scores, whole = prepared @ channel.score, covariance.diagonal().copy()
+        taken: list[tuple[Term, int]] = []
+        limit = min(1 + self.context.rows.used // 60, self.context.room // 8 + 1)
+        for k, winner in enumerate(winners):
+            left = covariance[k, k]
+            stands = scores[k] ** 2 > -3 * log_level * left and left > 0.2 * whole[k]
+            if not taken or (len(taken) < limit and (stands or left > 0.95 * whole[k])):
+                taken.append(winner)
+                loadings = covariance[k] / (left + 1e-300)
+                scores = scores - loadings * scores[k]
+                covariance = covariance - np.outer(loadings, covariance[k])
+        return taken
+
+    def _products_with_members(self, log_level: float) -> list[tuple[Term, int]]:
+        members = self.members
+        if not members or len(members) == len(self.candidates):
+            return []
+        factors, owners = leading_terms(self.variables, [(j,) for j in members], 1)
+        signals = self.context.signals[: min(len(self.context.channels["mean"]), 3)]
+        count = max(_MAX_SIGNALS, 10**7 // (len(self.candidates) * self.variables.n_rows))
+        partners = np.array(members)[owners.argmax(axis=0)][: count // len(signals)]
+        evidence = np.max(
+            [self.evidence(factors[: len(partners)] * signal) for signal in signals], axis=0
+        )
+        evidence[np.isin(self.candidates, members)] = 0.0
+        log_level -= np.log(4 * len(members))
+        at = np.flatnonzero(evidence > -1.2 * log_level)
+        at = at[np.argsort(-evidence.flat[at], kind="stable")[:12]]
+        pairs = zip(self.candidates[at // len(partners)], partners[at % len(partners)], strict=True)
+        terms = list(dict.fromkeys(tuple(sorted(map(int, pair))) for pair in pairs))
+        return self._best_product(terms, log_level, len(members))
+
+    def _products_of_strangers(self, evidence: Floats, log_level: float) -> list[tuple[Term, int]]:
+        signals = self.context.signals[: min(len(self.context.channels["mean"]), 3)]
+        for order, extent in self.reaches.items():
+            if extent.columns < len(self.candidates):
+                first = np.where(np.isin(self.candidates, self.members), np.inf, evidence)
+                columns = self.candidates[np.argsort(-first, kind="stable")[: extent.columns]]
+                scan = ProductScan(self.variables, columns, extent.rows)
+            elif (scan := self._scans.get(extent)) is None:  # type: ignore[assignment]
+                scan = self._scans[extent] = ProductScan(
+                    self.variables, self.candidates, extent.rows
+                )
+            choices = comb(len(self.candidates), order) / len(self.candidates)
+            level = log_level - np.log(8 * choices)
+            # On a sample of the rows an effect shows less, and the full test decides.
+            floor = max(-1.3 * level * extent.rows / self.variables.n_rows, 8.0, -level)
+            search = scan.pairs if order == 2 else scan.triples
+            terms = [term for signal in signals for term in search(signal, floor)]
+            terms = [term for term in dict.fromkeys(terms) if not set(term) <= set(self.members)]
+            if found := self._best_product(terms, level, choices):
+                return found
+        return []
+
+    def _best_product(
+        self, terms: list[Term], log_level: float, choices: float
+    ) -> list[tuple[Term, int]]:
+        steps = [
+            (term, sizes)
+            for term in terms
+            if (sizes := [s for s in (1, 2) if is_affordable(self.context, term, s)])
+        ]
+        logs, best = self.context.test([probe(self.variables, *step) for step in steps])
+        if not steps or logs.min() >= log_level:
+            return []
+        k = int(logs.argmin())
+        self.choices[steps[k][0]] = max(choices, 1.0)
+        return [(steps[k][0], steps[k][1][best[k]])]
+
+    def outsiders(self, columns: Ints) -> Floats:
+        """The log p-value of columns that are not members, given all the members."""
+        return np.minimum(scan_context(self.context, columns)[0] + MAIN_COST, 0.0)
+
+    def log_p(self, j: int, log_level: float, careful: bool = False) -> float:
+        context = self.context
+        if careful and self.is_suspect(j):
+            return self.log_p_given(j, [])
+        if (rough := context.wald(j)) < 3 * log_level - 10:
+            return rough
+        return member_log_p(context, context.without(j), j, self.choices)
+
+    def log_p_given(self, j: int, rivals: Sequence[int], null: Context | None = None) -> float:
+        """A member's log p-value given the other members and `rivals`, guarded against misfit."""
+        null = guarded(null or self.context.without(j), j, rivals, self.screen)
+        return member_log_p(self.context, null, j, self.choices)
+
+    def is_suspect(self, j: int) -> bool:
+        """Whether a member could owe its place to a misfit of the others' effects."""
+        context = self.context
+        if getattr(self, "_judged", None) is not context:
+            self._judged, self._suspects = context, _suspects(context)
+        return j in self._suspects
+
+    def drop(self, j: int) -> None:
+        self.context = self.context.without(j)
+
+
+def _suspects(context: Context) -> set[int]:
+    """Members that depend on another member whose effect is not a straight line."""
+    members = context.members
+    if len(members) < 2:
+        return set()
+    curved = {j for term, size in context.terms.items() if size * len(term) > 1 for j in term}
+    if has_wrong_link(context):
+        curved = set(members)
+    if not curved:
+        return set()
+    terms, owners = leading_terms(context.variables, [(j,) for j in members], 2)
+    n = context.rows.count
+    squares = owners @ np.square(terms @ terms.T) @ owners.T / n
+    df = np.outer(owners.sum(axis=1), owners.sum(axis=1))
+    linked = (squares > df + 5 * np.sqrt(2 * df) + 0.01 * n) & ~np.eye(len(members), dtype=bool)
+    is_curved = np.isin(members, list(curved))
+    is_tied = linked[:, is_curved].any(axis=1) | (linked.any(axis=1) & is_curved)
+    return {j for j, tied in zip(members, is_tied, strict=True) if tied}

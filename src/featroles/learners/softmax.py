@@ -1,0 +1,127 @@
+"""Lightly penalised multinomial regression on a dense design of shape (terms, rows).
+
+Class 0 is the reference, so K classes have K - 1 rows of coefficients.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from featroles.arrays import Floats, Ints
+
+_CHUNK_CELLS = 1_000_000
+
+
+def gram(design: Floats, weights: Floats | None = None) -> Floats:
+    """``design @ diag(weights) @ design.T``, with a bounded work area."""
+    if weights is None:
+        return design @ design.T
+    step = max(1024, _CHUNK_CELLS // len(design))
+    roots, total = np.sqrt(weights), np.zeros((len(design), len(design)))
+    for start in range(0, design.shape[1], step):
+        part = design[:, start : start + step] * roots[start : start + step]
+        total += part @ part.T
+    return total
+
+
+def inverse(matrix: Floats) -> Floats:
+    """The inverse of a Gram matrix, with jitter enough for collinear terms."""
+    diagonal = matrix.diagonal()
+    for jitter in (1e-10, 1e-6, 1e-2):
+        padded = matrix.copy()
+        padded.flat[:: len(matrix) + 1] += jitter * (diagonal + 1e-6 * diagonal.max()) + 1e-200
+        factor, failed = lapack.dpotrf(padded, lower=1, clean=1)
+        if not failed:
+            break
+    root, _ = lapack.dtrtri(factor, lower=1)
+    return root.T @ root
+
+
+def probabilities(logits: Floats) -> tuple[Floats, Floats]:
+    """The probabilities of classes 1, 2, ... along axis 0, and the log of their normaliser."""
+    odds = np.exp(np.minimum(logits, 300.0))
+    total = 1 + (odds[0] if len(odds) == 1 else odds.sum(axis=0))
+    odds /= total
+    return odds, np.log(total)
+
+
+def indicators(labels: Ints, n_classes: int) -> Floats:
+    return (labels == np.arange(1, n_classes)[:, None]).astype(np.float64)
+
+
+def effect_penalties(design: Floats, strength: float) -> Floats:
+    """Ridge penalties that give a rare level's effect the same prior as a common one's."""
+    peak = np.maximum(design.max(axis=1), -design.min(axis=1))
+    penalties = strength * np.maximum(peak**2 / 4, 1.0)
+    penalties[0] = 1e-3
+    return penalties
+
+
+def fit_softmax(
+    design: Floats, outcomes: Floats, weights: Floats | None, penalties: Floats, start: Floats
+) -> tuple[Floats, Floats, float]:
+    """Coefficients, probabilities and the penalised log-loss, by damped Newton steps.
+
+    `outcomes` holds `indicators`; `start` has shape (classes - 1, terms).
+    """
+    mass = np.ones(design.shape[1]) if weights is None else weights
+    observed = (outcomes * mass) @ design.T
+
+    def evaluate(coefficients: Floats) -> tuple[Floats, Floats, float]:
+        fitted, normaliser = probabilities(coefficients @ design)
+        penalty = np.vdot(coefficients, 0.5 * penalties * coefficients - observed)
+        return coefficients, fitted, float(mass @ normaliser + penalty)
+
+    current = evaluate(start)
+    blocks: list[Floats] = []
+    gain = np.inf
+    for _ in range(50):
+        coefficients, fitted, loss = current
+        gradient = observed - (fitted * mass) @ design.T - penalties * coefficients
+        # Near the optimum the curvature no longer changes, and the last one serves.
+        if gain > 0.002 * loss:
+            ridge = np.diag(penalties)
+            blocks = [inverse(gram(design, mass * p * (1 - p)) + ridge) for p in fitted]
+        step = _newton_step(design, fitted, mass, penalties, blocks, gradient)
+        if np.vdot(step, gradient) < 0.05:
+            break
+        trial = evaluate(coefficients + step)
+        for _ in range(20):
+            if trial[2] <= loss:
+                break
+            step /= 2
+            trial = evaluate(coefficients + step)
+        gain, current = loss - trial[2], trial
+    return current
+
+
+def _newton_step(
+    design: Floats,
+    fitted: Floats,
+    mass: Floats,
+    penalties: Floats,
+    blocks: list[Floats],
+    gradient: Floats,
+) -> Floats:
+    """Conjugate gradients, preconditioned by each class's own block: exact for two classes."""
+
+    def precondition(values: Floats) -> Floats:
+        return np.array([block @ row for block, row in zip(blocks, values, strict=True)])
+
+    direction = precondition(gradient)
+    if len(fitted) == 1:
+        return direction
+    step, rest = np.zeros_like(gradient), gradient.copy()
+    first = size = np.vdot(rest, direction)
+    for _ in range(12):
+        if size <= 1e-3 * first:
+            break
+        change = direction @ design
+        change -= np.einsum("kn,kn->n", fitted, change)
+        curved = (fitted * change * mass) @ design.T + penalties * direction
+        length = size / np.vdot(direction, curved)
+        step += length * direction
+        rest -= length * curved
+        better = precondition(rest)
+        size, previous = np.vdot(rest, better), size
+        direction = better + size / previous * direction
+    return step
