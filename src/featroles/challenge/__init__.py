@@ -3,6 +3,7 @@
 Features are 0-based positions in Python, and numbered from 1 in the files.
 """
 
+from featroles.challenge.entry import make_submission
 from featroles.challenge.files import (
     read_data,
     read_features,
@@ -19,6 +20,7 @@ __all__ = [
     "Submission",
     "auc",
     "fscore",
+    "make_submission",
     "nested_sizes",
     "nested_subsets",
     "read_data",

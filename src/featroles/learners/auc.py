@@ -12,3 +12,21 @@ def auc(positive: Bools, scores: Floats) -> float:
         return float("nan")
     beaten = lows.searchsorted(highs, "left").sum() + lows.searchsorted(highs, "right").sum()
     return float(beaten / (2 * len(highs) * len(lows)))
+
+
+def concordance(values: Floats, scores: Floats) -> float:
+    """AUC for an amount: the chance that the higher of two values has the higher score."""
+    from scipy.stats import kendalltau
+
+    unequal_values, unequal_scores = _unequal_pairs(values), _unequal_pairs(scores)
+    if not unequal_values:
+        return float("nan")
+    if not unequal_scores:
+        return 0.5
+    tau = kendalltau(values, scores, method="auto" if len(values) < 3 else "asymptotic").statistic
+    return float(0.5 + 0.5 * tau * (unequal_scores / unequal_values) ** 0.5)
+
+
+def _unequal_pairs(values: Floats) -> int:
+    counts = np.unique(values, return_counts=True)[1]
+    return (len(values) ** 2 - int(counts @ counts)) // 2

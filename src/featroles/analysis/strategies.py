@@ -1,0 +1,127 @@
+"""Cawley's (2008) five ways to select features, on all rows or on any resample of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from featroles.analysis.strategy_names import ALPHA, MAX_SIZE, STRATEGIES
+from featroles.arrays import Ints
+from featroles.errors import InputError
+from featroles.independence.classical import classical_test
+from featroles.independence.g_squared import GSquared
+from featroles.learners.blogreg import fit_blogreg
+from featroles.learners.design import Matrix
+from featroles.learners.encoding import Encoding
+from featroles.search.hiton import hiton_mb
+from featroles.search.mmhc import mmhc
+from featroles.search.pc import pc
+from featroles.table.dataset import Dataset
+
+_CAUSAL = frozenset(STRATEGIES[2:])
+_ORIENTED = frozenset(STRATEGIES[3:])
+# BLogReg's passes over a matrix with fewer non-zero cells than this are quicker in sparse form.
+_SPARSE_DENSITY = 0.25
+
+NO_ROWS = np.empty(0, dtype=np.intp)
+
+
+class Selection:
+    """What the strategies share across resamples: the encoded matrix, and the test's counts.
+
+    Give it the features in name order, so that ties are broken by name.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        strategies: Sequence[str],
+        alpha: float = ALPHA,
+        max_size: int | None = MAX_SIZE,
+    ) -> None:
+        _check(strategies, alpha, max_size)
+        self.dataset, self.strategies = dataset, tuple(dict.fromkeys(strategies))
+        self._alpha, self._max_size = alpha, max_size
+        if _CAUSAL.intersection(strategies):
+            self._test = classical_test(dataset.features, dataset.target)
+        if "non-causal" in strategies:
+            self._matrix = _quickest_form(self.matrix)
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding.of(self.dataset.features)
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return self.encoding.matrix(self.dataset.features)
+
+    def select(self, held: Ints = NO_ROWS) -> dict[str, Ints]:
+        """Each strategy's columns, ascending, as chosen without the rows `held`."""
+        found: dict[str, Ints] = {"none": np.arange(self.dataset.features.n_columns)}
+        if "non-causal" in self.strategies:
+            found["non-causal"] = self._sparse_logistic(held)
+        if _CAUSAL.intersection(self.strategies):
+            found |= self._causal(held)
+        return {strategy: found[strategy] for strategy in self.strategies}
+
+    def _sparse_logistic(self, held: Ints) -> Ints:
+        target = self.dataset.target
+        kept = np.delete(np.arange(len(target.values)), held)
+        values = target.values[kept]
+        labels = _thirds(values) if target.classes is None else values.astype(np.intp)
+        if labels.min() == labels.max() or not self._matrix.shape[1]:
+            return NO_ROWS
+        matrix = submatrix(self._matrix, kept) if len(held) else self._matrix
+        return np.unique(self.encoding.owners[fit_blogreg(matrix, labels).selected])
+
+    def _causal(self, held: Ints) -> dict[str, Ints]:
+        test = self._test.without_rows(held) if len(held) else self._test
+        target, alpha, max_size = self.dataset.features.n_columns, self._alpha, self._max_size
+        # The symmetry check trades true neighbours for a shorter list, a loss to a predictor.
+        members = hiton_mb(test, target, alpha, max_size=max_size, symmetry=False).members
+        blanket = np.array(members, dtype=np.intp)
+        if not _ORIENTED.intersection(self.strategies):
+            return {"blanket": blanket}
+        search = mmhc if isinstance(test, GSquared) else pc
+        marks = search(test, alpha, max_size=max_size, variables=[*members, target])
+        inward, outward = marks[:-1, -1], marks[-1, :-1]
+        return {
+            "blanket": blanket,
+            "causes+effects": blanket[inward | outward],
+            "causes": blanket[inward & ~outward],
+        }
+
+
+def submatrix(matrix: Matrix, rows: Ints, columns: Ints | None = None) -> Matrix:
+    """Some rows and columns, gathered along whichever axis is contiguous."""
+    if columns is not None and len(columns) < matrix.shape[1]:
+        matrix = matrix[:, columns]
+    if sparse.issparse(matrix) or not matrix.flags.f_contiguous:
+        return matrix[rows]
+    return matrix.T.take(rows, axis=1).T
+
+
+def _thirds(values: Any) -> Ints:
+    """A continuous target as the classes low, middle and high; equal values stay together."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (3 * (counts.cumsum() - counts / 2) // len(values)).astype(np.intp)[places]
+
+
+def _quickest_form(matrix: Matrix) -> Matrix:
+    if sparse.issparse(matrix):
+        return matrix
+    is_thin = matrix.shape[1] > 256 and np.count_nonzero(matrix) < _SPARSE_DENSITY * matrix.size
+    return sparse.csc_array(matrix, dtype=np.float64) if is_thin else matrix
+
+
+def _check(strategies: Sequence[str], alpha: float, max_size: int | None) -> None:
+    for strategy in strategies or [None]:
+        if strategy not in STRATEGIES:
+            raise InputError(f"No strategy is called {strategy!r}. Use {', '.join(STRATEGIES)}.")
+    if not (isinstance(alpha, Real) and 0 < alpha < 1):
+        raise InputError(f"alpha is {alpha!r}. Use a number between 0 and 1, such as 0.05.")
+    if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 0):
+        raise InputError(f"max_size is {max_size!r}. Use a whole number from 0 up, or None.")
