@@ -1,0 +1,169 @@
+"""What each link to the target rests on, and whether its direction deserves the scores' trust."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featroles.arrays import Bools, Floats
+from featroles.causal.hidden import common_factor, double_collider, noise_dependence
+from featroles.causal.problem import Problem
+from featroles.causal.sampler import Rules, to_masks
+from featroles.findings import Name
+from featroles.search.graph import dag_to_cpdag, orient
+
+# The most that a direction can get when it rests on nothing but a doubtful asymmetry.
+DOUBTFUL = 0.65
+# The probability that a column is a cause, or an effect, though the data point to a hidden cause.
+DESPITE_HIDDEN = 0.15
+# An asymmetry must be worth this many nats, and this many for each row: models are never exact.
+MARGIN, MARGIN_PER_ROW = 4.0, 0.004
+TABLE_MARGIN = 4.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The ground for a column's role, and the other columns that have a part in it.
+
+    ===============  ============================================================
+    ``collider``     it meets `others` head to head, at the target or at itself
+    ``chain``        the other direction would make a collider or a cycle
+    ``asymmetry``    only one direction leaves independent noise
+    ``environment``  differences between environments fix the direction
+    ``time``         earlier values fix the direction
+    ``joint``        it bears on the target only together with other columns
+    ``knowledge``    the user's statements fix the direction
+    ``symmetric``    both directions fit
+    ``two-colliders``, ``factor``, ``dependent-noise``  signs of a hidden cause
+    ``spouse``       it and the target both cause `others`
+    ``unlinked``     the local models see no link
+    ``unsearched``   the region had no room for it
+    ===============  ============================================================
+    """
+
+    kind: str
+    others: tuple[Name, ...] = ()
+
+    @property
+    def is_hidden_cause(self) -> bool:
+        return self.kind in ("two-colliders", "factor", "dependent-noise")
+
+
+def weigh_evidence(
+    problem: Problem, rules: Rules, graphs: Bools, shares: Floats
+) -> tuple[dict[int, Evidence], Floats]:
+    """Each variable's evidence, and the (cause, effect, spouse) `shares` corrected by it.
+
+    `graphs` has shape (draws, parent, child), context variables included.
+    """
+    size = len(problem.names)
+    mean = graphs.mean(axis=0)
+    # The draw that agrees best with the others, above all on the target's own edges.
+    agreement = 2 * mean - 1
+    agreement[0] *= 10
+    agreement[:, 0] *= 10
+    dag = graphs[(graphs.reshape(len(graphs), -1) @ agreement.ravel()).argmax()]
+    shares = shares.copy()
+    evidence = {k: Evidence("unlinked") for k in range(1, size)}
+    for k in np.flatnonzero(shares[2] > 0).tolist():
+        through = (graphs[:, k, :size] & graphs[:, 0, :size]).mean(axis=0)
+        evidence[k] = Evidence("spouse", _names(problem, through >= max(through.max() / 2, 0.01)))
+    linked = shares[0] + shares[1]
+    grounds = _Grounds(problem, rules, dag)
+    for k in np.flatnonzero((linked >= shares[2]) & (linked > 0.2)).tolist():
+        evidence[k] = grounds.of(k, mean[k, 0] + mean[0, k] < 0.5 * linked[k])
+        if evidence[k].kind == "symmetric" and not rules.earlier[[0, k], [k, 0]].any():
+            cause = np.clip(shares[0, k] / linked[k], 1 - DOUBTFUL, DOUBTFUL)
+            if rules.candidates[0, k]:
+                shares[:2, k] = linked[k] * cause, linked[k] * (1 - cause)
+
+    def doubt(k: int, why: Evidence) -> None:
+        if (
+            evidence[k].kind not in ("knowledge", "joint")
+            and not rules.required[[0, k], [k, 0]].any()
+        ):
+            evidence[k] = why
+            shares[:2, k] = np.minimum(shares[:2, k], DESPITE_HIDDEN)
+
+    for k in np.flatnonzero((dag[0] | dag[:, 0])[:size]).tolist():
+        tail, head = (k, 0) if dag[k, 0] else (0, k)
+        if evidence[k].kind == "dependent-noise":
+            doubt(k, evidence[k])
+        if witnesses := double_collider(problem.fit, dag, tail, head):
+            doubt(k, Evidence("two-colliders"))
+            for b in witnesses:
+                if head == 0 and b < size and evidence[k].is_hidden_cause:
+                    doubt(b, Evidence("spouse", (problem.names[k],)))
+                    shares[2, b] = 1 - shares[:2, b].sum()
+    indicators = common_factor(problem.fit, dag, size)
+    for k in indicators:
+        doubt(k, Evidence("factor", tuple(problem.names[j] for j in indicators if j != k)))
+    return evidence, shares
+
+
+def _names(problem: Problem, flags: Bools) -> tuple[Name, ...]:
+    return tuple(problem.names[k] for k in np.flatnonzero(flags[: len(problem.names)]))
+
+
+class _Grounds:
+    """Why the edges at the target point as they do in one typical graph."""
+
+    def __init__(self, problem: Problem, rules: Rules, dag: Bools) -> None:
+        self.problem, self.rules, self.dag = problem, rules, dag
+        self.size = size = len(problem.names)
+        self.plain = self.with_context = dag_to_cpdag(dag[:size, :size])
+        if len(dag) > size:
+            arrows = [(a, b) for a, b in np.argwhere(dag).tolist() if a >= size]
+            self.with_context = orient(dag_to_cpdag(dag), arrows)
+        self.told = self.with_context
+        if rules is not problem.rules:
+            fixed = dag & (rules.earlier.T | ~rules.candidates)
+            self.told = orient(self.with_context, map(tuple, np.argwhere(fixed).tolist()))
+
+    def of(self, k: int, only_lagged: bool) -> Evidence:
+        problem, rules, dag = self.problem, self.rules, self.dag
+        if only_lagged:
+            return Evidence("time")
+        if problem.rules.required[0, k] and rules.required[0, k]:
+            return Evidence("joint")
+        if rules.required[[0, k], [k, 0]].any():
+            return Evidence("knowledge")
+        if not (dag[k, 0] or dag[0, k]):
+            return Evidence("symmetric")
+        tail, head = (k, 0) if dag[k, 0] else (0, k)
+        if rules.earlier[head, tail]:
+            return Evidence("knowledge")
+        if self.with_context[head, tail]:
+            return self._asymmetry(tail, head) if self.told[head, tail] else Evidence("knowledge")
+        if head == 0 and self._is_confounded(tail, head):
+            return Evidence("dependent-noise")
+        if self.plain[head, tail]:
+            return Evidence("time" if problem.lagged else "environment")
+        apart = dag[:, head] & ~dag[:, tail] & ~dag[tail]
+        apart[tail] = False
+        others = _names(problem, apart)
+        return Evidence("collider", others) if others else Evidence("chain")
+
+    def _is_confounded(self, tail: int, head: int) -> bool:
+        """Whether a straight link from a non-Gaussian `tail` leaves noise that depends on it."""
+        fit = self.problem.fit
+        if fit.n_levels[[tail, head]].max() > 1 or not fit.base[tail]:
+            return False
+        parents = int(to_masks(self.dag[:, head]))
+        return fit.is_straight(head, parents) and noise_dependence(fit, head, parents, tail)[1] > 0
+
+    def _asymmetry(self, tail: int, head: int) -> Evidence:
+        fit = self.problem.fit
+        of_head, of_tail = (int(to_masks(self.dag[:, node])) for node in (head, tail))
+        forward = fit.gain(head, of_head, tail)
+        margin = forward - fit.gain(tail, of_tail, head)
+        if fit.n_levels[[tail, head]].min() > 1:
+            return Evidence("asymmetry" if margin > TABLE_MARGIN else "symmetric")
+        if fit.n_levels[head] == 1 and fit.flexible:
+            plain, evened = noise_dependence(fit, head, of_head, tail)
+            # Where the spread is most of the link, a spread that changes is no sign of misfit.
+            misfit = evened if plain > 0.3 * forward else plain
+            if misfit > max(0.15 * margin, 0):
+                both_ways = fit.n_levels[tail] == 1 and fit.is_straight(head, of_head)
+                return Evidence("dependent-noise" if both_ways else "symmetric")
+        sure = margin > MARGIN + MARGIN_PER_ROW * fit.n_effective
+        return Evidence("asymmetry" if sure else "symmetric")

@@ -1,0 +1,80 @@
+"""Signs that two linked variables share a cause that is not in the table."""
+
+from itertools import combinations
+
+import numpy as np
+
+from featroles.arrays import Bools
+from featroles.causal.sampler import to_masks
+from featroles.causal.scores import FamilyScore
+from featroles.causal.variables import encode
+
+# Log Bayes factors that count as dependence and as independence.
+DEPENDENT, INDEPENDENT = 6.0, -0.5
+# Splines of the residuals and of a parent that are compared, and the chance level of their
+# dependence in nats (p = 0.0005).
+N_BENDS = 3
+CHANCE_DEPENDENCE = 15.0
+MAX_INDICATORS = 12
+
+
+def double_collider(fit: FamilyScore, dag: Bools, tail: int, head: int) -> list[int]:
+    """The causes of `tail` that show that it does not cause `head`, though `dag` says so.
+
+    In b -> tail <-> head <- a, each end is a collider. A DAG can only mimic that with the extra
+    edge b -> head, which exactly cancels the path through `tail`.
+    """
+    shared = np.flatnonzero(dag[:, tail] & dag[:, head])
+    apart = dag[:, head] & ~dag[:, tail] & ~dag[tail]
+    apart[tail] = False
+    if not apart.any():
+        return []
+    parents = int(to_masks(dag[:, head]))
+    return [
+        b
+        for b in shared.tolist()
+        if fit.gain(head, parents, b) > DEPENDENT
+        and fit.gain(head, parents & ~(1 << tail), b) < INDEPENDENT - 0.5
+        and fit.gain(head, 0, b) < INDEPENDENT
+    ]
+
+
+def common_factor(fit: FamilyScore, dag: Bools, size: int) -> list[int]:
+    """Neighbours of the target that, with it, look like measures of one hidden quantity.
+
+    Four such variables are all linked, and their correlations obey Spearman's tetrad equations.
+    """
+    adjacent = (dag | dag.T)[:size, :size]
+    continuous = fit.n_levels[:size] == 1
+    near = np.flatnonzero(adjacent[0] & continuous & continuous[0])[:MAX_INDICATORS].tolist()
+    r = fit.gram[np.ix_(fit.starts[:size], fit.starts[:size])]
+    found: set[int] = set()
+    for a, b, c in combinations(near, 3):
+        if not (adjacent[a, b] and adjacent[a, c] and adjacent[b, c]):
+            continue
+        products = np.array([r[0, a] * r[b, c], r[0, b] * r[a, c], r[0, c] * r[a, b]])
+        four = np.abs(r[np.ix_([0, a, b, c], [0, a, b, c])])
+        typical = (four.sum() - 4) / 12
+        error = 2 * typical * (1 - typical) / np.sqrt(fit.n_effective)
+        if np.ptp(products) < min(3.5 * error, 0.3 * np.abs(products).min()):
+            found |= {a, b, c}
+    return sorted(found)
+
+
+def noise_dependence(
+    fit: FamilyScore, child: int, parents: int, parent: int
+) -> tuple[float, float]:
+    """The nats by which a continuous child's noise depends on a parent, beyond chance.
+
+    The first figure is for the residuals as they are; the second, once their spread is evened out.
+    """
+    noise = encode(fit.residuals(child, parents), np.zeros(2, bool))
+    bends = fit.basis[fit.starts[parent] : fit.starts[parent + 1]][:N_BENDS]
+    found = []
+    for k in range(2):
+        shapes = noise.basis[noise.starts[k] : noise.starts[k + 1]][:N_BENDS]
+        n_rows = shapes.shape[1]
+        variances = shapes**2 @ (bends**2).T / n_rows + 1e-9
+        squares = (shapes @ bends.T / n_rows) ** 2 / variances
+        found.append(max(0.5 * fit.n_effective * float(squares.sum()) - CHANCE_DEPENDENCE, 0.0))
+    return found[0], found[1]

@@ -1,0 +1,128 @@
+"""The graph around the target, averaged over the graphs that fit the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from featroles.arrays import Bools, Floats, Ints, Positions
+from featroles.causal.constraints import conflicts, constrains, obey
+from featroles.causal.evidence import Evidence, weigh_evidence
+from featroles.causal.knowledge import Knowledge
+from featroles.causal.problem import set_problem
+from featroles.causal.sampler import Rules, sample_graphs
+from featroles.findings import Finding, Name
+from featroles.table.dataset import Dataset
+
+IN_BLANKET = 0.5
+# How often a role that every sampled graph agrees on is right, on simulated networks.
+RELIABILITY = 0.96
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Probabilities have one entry for each feature column; other arrays hold positions."""
+
+    p_blanket: Floats
+    p_cause: Floats
+    p_effect: Floats
+    p_spouse: Floats
+    blanket: Ints
+    region: Ints
+    """The columns that were searched. Node 0 of `dags` is the target; node k is `region[k - 1]`."""
+    dags: Bools
+    """Equally likely graphs: ``dags[draw, parent, child]``."""
+    evidence: Mapping[int, Evidence]
+    """What the role of each column of the region rests on; empty without `orient`."""
+    findings: tuple[Finding, ...]
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+
+def neighbourhood(
+    dataset: Dataset,
+    seeds: Positions,
+    *,
+    knowledge: Knowledge | None = None,
+    seed: int = 0,
+    orient: bool = True,
+    effective_rows: float | None = None,
+) -> Neighbourhood:
+    """Search the graphs on the target, the `seeds` and the columns near them.
+
+    `seeds` are the positions of columns known to bear on the target, strongest first.
+    `effective_rows` is the number of independent rows that dependent ones are worth. Without
+    `orient` the blanket is the same, but no evidence on direction is weighed.
+    """
+    table, knowledge = dataset.features, knowledge or Knowledge()
+    stated = knowledge.with_blocks(knowledge.causes + knowledge.effects)
+    known = sorted(table.positions[name] for name in stated if name in table.positions)
+    core = np.array(list(dict.fromkeys([*known, *map(int, seeds)])), dtype=np.intp)
+    rng = np.random.default_rng(seed)
+    problem = set_problem(dataset, core, effective_rows, rng)
+    rules = obey(problem.rules, knowledge, problem.names)
+    sample = sample_graphs(problem.score, rules, rng)
+    size = len(problem.names)
+    dags = np.ascontiguousarray(sample.graphs[:, :size, :size])
+    shares = _role_shares(dags)
+    p_blanket, roles = np.zeros(table.n_columns), np.zeros((3, table.n_columns))
+    p_blanket[problem.region] = shares.sum(axis=0)[1:].clip(max=1)
+    left_out = np.setdiff1d(core, problem.region)
+    p_blanket[left_out], roles[:, left_out] = 1, 1 / 3
+    evidence: dict[int, Evidence] = {}
+    findings = []
+    if orient:
+        if problem.lagged:
+            shares = _with_lagged_links(sample.graphs, shares, rules)
+        by_node, shares = weigh_evidence(problem, rules, sample.graphs, shares)
+        evidence = {int(problem.region[k - 1]): found for k, found in by_node.items()}
+        evidence |= dict.fromkeys(left_out.tolist(), Evidence("unsearched"))
+        if constrains(knowledge):
+            free = sample_graphs(problem.score, problem.rules, rng).graphs[:, :size, :size]
+            findings += conflicts(knowledge, problem.names, rules, free.mean(axis=0))
+        if len(left_out) or sample.cut_short:
+            findings.append(_search_limit([table.names[j] for j in left_out]))
+    roles[:, problem.region] = shares[:, 1:]
+    blanket = np.flatnonzero(p_blanket >= IN_BLANKET)
+    cause, effect, spouse = roles * RELIABILITY
+    return Neighbourhood(
+        p_blanket, cause, effect, spouse, blanket, problem.region, dags, evidence, tuple(findings)
+    )
+
+
+def _role_shares(dags: Bools) -> Floats:
+    """The share of graphs in which each node is a cause, an effect and a spouse."""
+    cause, effect = dags[:, :, 0], dags[:, 0]
+    spouse = (dags & effect[:, None]).any(axis=2) & ~cause & ~effect
+    spouse[:, 0] = False
+    return np.stack([cause, effect, spouse]).mean(axis=1)
+
+
+def _with_lagged_links(graphs: Bools, shares: Floats, rules: Rules) -> Floats:
+    """Count a column whose previous value drives the target as a cause, and the reverse as an effect.
+
+    A link within the row takes precedence, and feedback counts half each way.
+    """
+    size = shares.shape[1]
+    free = ~graphs[:, :size, 0] & ~graphs[:, 0, :size]
+    leads = graphs[:, size : 2 * size, 0] & free & rules.candidates[0, :size]
+    follows = graphs[:, size, :size] & free & rules.candidates[:size, 0]
+    added = np.stack([leads * (1 - follows / 2), follows * (1 - leads / 2)]).mean(axis=1)
+    return np.vstack([shares[:2] + added, np.minimum(shares[2], 1 - (shares[:2] + added).sum(0))])
+
+
+def _search_limit(left_out: list[Name]) -> Finding:
+    if left_out:
+        message = (
+            f"The blanket is too large for one causal search, so its {len(left_out)} weakest "
+            "columns are called neighbours without one."
+        )
+    else:
+        message = (
+            "The columns near the target are so densely linked that the causal search stopped at "
+            "its limit. Treat the roles as a first guess."
+        )
+    return Finding("search-limit", left_out, message)

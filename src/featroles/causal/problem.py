@@ -1,0 +1,120 @@
+"""From a data set to a small search problem: variables, a score and rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from featroles.arrays import Bools, Floats, Ints
+from featroles.causal.context import previous_rows, values_at
+from featroles.causal.region import Links, candidate_edges, find_links, grow_region
+from featroles.causal.rows import MAX_ROWS, choose_rows, close_gaps, fill_roughly
+from featroles.causal.sampler import MAX_VARIABLES, Rules, to_masks
+from featroles.causal.scores import FamilyScore
+from featroles.causal.shortlist import shortlist
+from featroles.causal.variables import encode
+from featroles.findings import Name
+from featroles.table.dataset import Dataset
+
+EDGE = 0.8
+EDGE0 = 0.0
+MISFIT = 0.0
+# Places in the region that seeds cannot take, so that something is left to orient them by.
+SPARE = 6
+# The z-scores below which a column alone says nothing of the target, and nothing of another seed.
+UNLINKED = 2.5, 3.5
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Variable 0 is the target, and variable k is the feature column ``region[k - 1]``.
+
+    Context variables come last: each variable's previous value if `lagged`, then the environment.
+    """
+
+    region: Ints
+    names: tuple[Name, ...]
+    lagged: bool
+    fit: FamilyScore
+    edge_cost: float
+    rules: Rules
+
+    def score(self, children: Ints, parents: Ints) -> Floats:
+        """The log posterior of each family."""
+        return self.fit(children, parents) - self.edge_cost * np.bitwise_count(parents)
+
+
+def set_problem(
+    dataset: Dataset, seeds: Ints, effective_rows: float | None, rng: Generator
+) -> Problem:
+    table, target = dataset.features, dataset.target
+    previous = previous_rows(dataset)
+    limit = MAX_VARIABLES - (dataset.environment is not None)
+    limit //= 1 if previous is None else 2
+    seeds = seeds[: limit - SPARE]
+    rows, worth = choose_rows(dataset, previous, rng)
+    n_rows = table.n_rows if rows is None else len(rows)
+    row_weight = worth if effective_rows is None else min(worth, effective_rows / n_rows)
+
+    columns = shortlist(table, target.values, seeds, rng)
+    values = values_at(dataset, columns, rows)
+    labelled = (table.names[j] in table.levels for j in columns.tolist())
+    nominal = np.array([target.classes is not None, *labelled])
+    gappy = np.isnan(values.sum(axis=1))
+    variables = encode(fill_roughly(values, nominal) if gappy.any() else values, nominal)
+    links = find_links(variables, row_weight)
+    core = np.concatenate([[True], np.isin(columns, seeds)])
+    members = grow_region(links, core, limit)
+    region = columns[members[1:] - 1]
+    links, core, gappy = links.take(members), core[members], gappy[members]
+
+    if gappy.any() or previous is not None or dataset.environment is not None:
+        chosen = np.arange(n_rows) if rows is None else rows
+        parts = [(values_at(dataset, region, rows), nominal[members])]
+        if previous is not None:
+            parts.append((values_at(dataset, region, previous[chosen]), nominal[members]))
+            if dataset.groups is None:
+                # Given the previous row, little dependence between rows is left.
+                row_weight = max(row_weight, worth / 2)
+        if dataset.environment is not None:
+            parts.append((dataset.environment[None, chosen].astype(float), np.array([True])))
+        values, nominal, kept = close_gaps(*map(np.concatenate, zip(*parts, strict=True)), rng)
+        variables, members = encode(values, nominal), np.arange(len(values))
+        row_weight *= kept
+
+    # A seed's link may be hidden by its gaps or by rows left out, and then says nothing of its role.
+    hidden = gappy | (table.n_rows > MAX_ROWS)
+    rules = _rules(links, core, hidden, len(members), previous is not None)
+    watched = to_masks(rules.first_guess | rules.required)
+    if dataset.environment is not None:
+        watched |= 1 << (len(members) - 1)
+    fit = FamilyScore(variables, members, row_weight, watched)
+    cost = EDGE * np.log(max(table.n_columns / 2, 1)) + EDGE0
+    if fit.flexible and 1 in fit.n_levels:
+        cost += MISFIT * fit.n_effective
+    names = (target.name, *(table.names[j] for j in region.tolist()))
+    return Problem(region, names, previous is not None, fit, cost, rules)
+
+
+def _rules(links: Links, core: Bools, hidden: Bools, n_variables: int, lagged: bool) -> Rules:
+    size = len(core)
+    candidates, required, earlier, guess = np.zeros((4, n_variables, n_variables), bool)
+    within = candidate_edges(links)
+    within[0] |= core
+    within[:, 0] |= core
+    candidates[:size, :size] = within
+    candidates[:size, size:] = earlier[:size, size:] = True
+    if lagged:
+        across = np.eye(size, dtype=bool)
+        across[0], across[:, 0] = within[0], within[0]
+        candidates[:size, size : 2 * size] = across
+    np.fill_diagonal(candidates, False)
+    guess[0, 1:size] = core[1:]
+    # A seed that is independent of the target and of the seeds linked to it acts only in company,
+    # as in XOR. The scores of such a triple tie, or see nothing. An effect would have to cancel
+    # exactly with another of its causes, so the seed is taken for a cause.
+    linked = core & (links.marginal[0] >= UNLINKED[0])
+    linked[0] = False
+    alone = core & ~linked & ~hidden & (links.marginal[:, linked] < UNLINKED[1]).all(axis=1)
+    required[0, 1:size] = alone[1:]
+    return Rules(candidates, required, earlier | required, guess)

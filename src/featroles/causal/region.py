@@ -1,0 +1,77 @@
+"""The few variables worth searching, and the edges worth trying among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featroles.arrays import Bools, Floats, Ints
+from featroles.causal.variables import Variables
+from featroles.kernels.local_bases import screen_links
+
+# The screen looks at this many rows of a continuous basis: a line and two bends.
+SCREENED_BENDS = 3
+# The z-score that a link needs, and the most links that forward selection makes.
+BAR = 2.3
+STEPS = 10
+OUTER = 24
+N_MARGINAL = 4
+N_SELECTED = 10
+
+
+@dataclass(frozen=True)
+class Links:
+    """Z-scores of dependence between variables, indexed [variable, other]."""
+
+    marginal: Floats
+    selected: Floats
+    """Zero unless forward selection for the variable took the other."""
+
+    def take(self, members: Ints) -> "Links":
+        pairs = np.ix_(members, members)
+        return Links(self.marginal[pairs], self.selected[pairs])
+
+
+def find_links(variables: Variables, row_weight: float) -> Links:
+    sizes = np.diff(variables.starts)
+    everyone = np.arange(len(sizes))
+    rows, starts = variables.basis_rows(
+        everyone, np.where(variables.n_levels > 1, sizes, np.minimum(sizes, SCREENED_BENDS))
+    )
+    basis = variables.basis if len(rows) == len(variables.basis) else variables.basis[rows]
+    n_rows = basis.shape[1]
+    gram = (basis @ basis.T).astype(float) / n_rows
+    scores = np.zeros((2, len(sizes), len(sizes)))
+    screen_links(gram, starts, variables.widths, n_rows * row_weight, BAR, STEPS, scores)
+    # Rounded, so that a change of units cannot break a tie another way.
+    marginal, selected = np.nan_to_num(scores).round(3)
+    return Links(np.maximum(marginal, marginal.T), selected)
+
+
+def grow_region(links: Links, core: Bools, limit: int) -> Ints:
+    """The `core`, which holds the target as variable 0, and the variables nearest to it."""
+    strength = np.maximum(links.selected, links.selected.T)
+    # A link costs less the surer it is; one that both ends selected costs less still.
+    mutual = np.minimum(links.selected, links.selected.T) > 0
+    with np.errstate(divide="ignore"):
+        length = np.where(mutual, 1, 1.3) + 4 / np.minimum(strength, 12) ** 2 * 2
+    strongest = np.argsort(-links.marginal[0], kind="stable")[:N_MARGINAL]
+    strongest = strongest[links.marginal[0, strongest] > BAR]
+    length[0, strongest] = np.minimum(length[0, strongest], 1.5)
+    distance = np.where(core, 0.8, np.inf)
+    distance[0] = 0
+    for _ in range(4):
+        distance = np.minimum(distance, (distance[:, None] + length).min(axis=0))
+    size = min(limit, np.count_nonzero(distance < 1.6) + OUTER, np.isfinite(distance).sum())
+    tie_break = -1e-6 * links.marginal[0]
+    return np.sort(np.argsort(distance + tie_break, kind="stable")[:size])
+
+
+def candidate_edges(links: Links) -> Bools:
+    """A symmetric mask of each variable's strongest links, alone and in company."""
+    wanted = _strongest(links.marginal, N_MARGINAL) | _strongest(links.selected, N_SELECTED)
+    return wanted | wanted.T
+
+
+def _strongest(scores: Floats, count: int) -> Bools:
+    bar = np.sort(scores, axis=1)[:, -min(count, len(scores))]
+    return (scores >= bar[:, None]) & (scores > BAR)

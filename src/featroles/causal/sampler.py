@@ -1,0 +1,121 @@
+"""Draws of graphs, in proportion to any score that is a sum over families."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from featroles.arrays import Bools, Floats, Ints
+from featroles.kernels.orders import advance, draw_parents
+
+MAX_VARIABLES = 63
+MAX_FAMILIES = 60_000
+N_CHAINS = 4
+# Each round melts the best orders so far and cools them again, to leave local optima.
+ANNEALING = (np.array([30.0, 10, 5, 3, 2, 1, 1, 0.3]), np.array([8.0, 5, 3, 2, 1, 1, 0.3]))
+N_SWEEPS = 25
+HEAT = 1.0
+KEEP = 5.0
+
+Score = Callable[[Ints, Ints], Floats]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Square boolean arrays, indexed [child, parent]."""
+
+    candidates: Bools
+    required: Bools
+    earlier: Bools
+    """What must come before each variable. It is transitive, and holds `required`."""
+    first_guess: Bools
+
+
+@dataclass(frozen=True)
+class Sample:
+    graphs: Bools
+    """Shape (draws, parent, child)."""
+    cut_short: bool
+    """Whether the chains stopped moving because they had scored `MAX_FAMILIES`."""
+
+
+def to_masks(flags: Bools) -> Ints:
+    """Sets along the last axis, as bit masks."""
+    return flags @ (1 << np.arange(flags.shape[-1]))
+
+
+def to_flags(masks: Ints, size: int) -> Bools:
+    octets = np.ascontiguousarray(masks, "<i8")[..., None].view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=size, bitorder="little").view(bool)
+
+
+def sample_graphs(score: Score, rules: Rules, rng: Generator) -> Sample:
+    """Graphs that obey `rules`.
+
+    ``score(children, parent_masks)`` is the log posterior of each family, up to a constant.
+    """
+    chains = _Chains(score, rules, rng)
+    size = len(rules.candidates)
+    # Sorting by the number of predecessors gives an order that obeys the rules.
+    keys = rules.earlier.sum(axis=1) + rng.random((N_CHAINS, size))
+    keys[::2] += rules.first_guess.any(axis=1) * ~rules.earlier.any(axis=0) * size
+    orders = np.argsort(keys, axis=1)
+    best = np.full(N_CHAINS, -np.inf)
+    for heat in ANNEALING:
+        trial = orders.copy()
+        totals = chains.run(trial, heat)[1][:, -1]
+        better = totals > best - 1
+        orders[better], best[better] = trial[better], totals[better]
+        behind = best < best.max() - KEEP
+        orders[behind], best[behind] = orders[best.argmax()], best.max()
+    prefixes, _ = chains.run(orders, np.full(N_SWEEPS, HEAT))
+    graphs = to_flags(chains.draw(prefixes.reshape(-1, size)), size).transpose(0, 2, 1)
+    return Sample(graphs, 8 * chains.n_scored >= 7 * MAX_FAMILIES)
+
+
+class _Chains:
+    """The families scored so far, and the loop that scores the ones that the chains ask for."""
+
+    def __init__(self, score: Score, rules: Rules, rng: Generator) -> None:
+        self.score, self.rng = score, rng
+        self.rules = to_masks(
+            np.stack([rules.candidates, rules.required, rules.earlier, rules.first_guess])
+        )
+        possible = np.exp2(rules.candidates.sum(axis=1)).sum()
+        capacity = int(min(2 * possible + 8, MAX_FAMILIES))
+        self.slots = np.zeros(2 << capacity.bit_length(), np.int32)
+        self.memo = np.zeros((min(len(self.slots), 2**13), 3), np.int64)
+        self.families = np.empty((capacity, 2), np.int64)
+        self.scores = np.empty(capacity)
+        self.families[0, 0] = self.n_scored = 1
+
+    def run(self, orders: Ints, heat: Floats) -> tuple[Ints, Floats]:
+        shape = (len(orders), len(heat), orders.shape[1])
+        progress = np.zeros((len(orders), 2), np.int64)
+        uniforms = self.rng.random(shape)
+        prefixes, totals = np.empty(shape, np.int64), np.empty(shape[:2])
+        table = (self.rules, self.slots, self.families, self.scores, self.memo)
+        while True:
+            advance(orders, progress, heat, uniforms, prefixes, totals, *table)
+            asked = slice(self.n_scored, self.families[0, 0])
+            if asked.start == asked.stop:
+                return prefixes, totals
+            self.scores[asked] = self.score(*self.families[asked].T.copy())
+            self.n_scored = asked.stop
+            STATS[0] += 1
+            STATS[1] += asked.stop - asked.start
+
+    def draw(self, prefixes: Ints) -> Ints:
+        children, masks = self.families[1 : self.n_scored].T
+        scores = self.scores[1 : self.n_scored]
+        ranking = np.argsort(-scores)
+        ranking = ranking[np.argsort(children[ranking].astype(np.uint8), kind="stable")]
+        starts = np.searchsorted(children[ranking], np.arange(prefixes.shape[1] + 1))
+        parents = np.tile(self.rules[1], (len(prefixes), 1))
+        uniforms = self.rng.random(prefixes.shape)
+        draw_parents(prefixes, starts, masks[ranking], scores[ranking], uniforms, parents)
+        return parents
+
+
+STATS = [0, 0]
