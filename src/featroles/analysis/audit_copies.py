@@ -5,6 +5,7 @@ import numpy as np
 from featroles.analysis.audit_profile import Hashes, Profile, profile_table
 from featroles.arrays import Bools, Ints
 from featroles.table.columns import FEW_VALUES
+from featroles.table.stores import SparseStore
 from featroles.table.table import Table
 
 # Each round looks at this many times more rows, for the columns that still agree.
@@ -34,7 +35,10 @@ def constants_and_copies(
         columns = columns[constant | by_order | by_partition]
         if not len(columns):
             return columns, []
-        n_rows = n_rows * _GROWTH if n_rows * _GROWTH * 4 < table.n_rows else table.n_rows
+        n_rows *= _GROWTH
+        # All the rows of a sparse column cost less than a dense sample of them.
+        if 4 * n_rows >= table.n_rows or isinstance(table.store, SparseStore):
+            n_rows = table.n_rows
         rows = None if n_rows == table.n_rows else spread_rows(table.n_rows, n_rows)
         profile = profile_table(table, columns, rows)
 

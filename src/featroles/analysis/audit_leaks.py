@@ -202,4 +202,12 @@ def _cuts_smoothly(values: Floats, outcome: Floats) -> bool:
         return False
     widths = levels[2 * reach :] - levels[: -2 * reach]
     at_cuts = widths[np.clip(cuts - reach, 0, len(widths) - 1)]
-    return bool(np.median(at_cuts) < 3 * np.median(widths))
+    # Nor is the step across a cut much longer than the steps beside it.
+    steps, window = np.diff(levels), np.ones(2 * reach + 1)
+    is_inside = np.ones(len(steps))
+    is_inside[cuts] = 0
+    beside = np.convolve(steps * is_inside, window, "same")[cuts]
+    n_beside = np.convolve(is_inside, window, "same")[cuts]
+    with np.errstate(all="ignore"):
+        jump = np.median(np.where(n_beside > 0, steps[cuts] * n_beside / beside, np.inf))
+    return bool(at_cuts.min() < 3 * np.median(widths) and jump < 2 + 8 / np.sqrt(len(cuts)))

@@ -195,8 +195,10 @@ def _numbers_from_text(
 def _dates_from_text(name: Name, codes: Ints, distinct: list[Any]) -> Column | None:
     texts = [label(cell) for cell in distinct]
     counts = _counts(codes, len(texts))
-    shaped = np.array([0.0 if dates.looks_like_date(text) else np.nan for text in texts])
-    if not _mostly_read(shaped, _strays(texts, shaped), counts):
+    # Dates of unclear order are an error, but only in a column that is one of dates.
+    sample = slice(None, None, max(1, len(texts) // (10 * _SAMPLE)))
+    shaped = np.array([0.0 if dates.looks_like_date(text) else np.nan for text in texts[sample]])
+    if not _mostly_read(shaped, _strays(texts[sample], shaped), counts[sample]):
         return None
     values, doubt = dates.parse_dates(name, texts)
     strays = _strays(texts, values)

@@ -58,7 +58,9 @@ def parse_dates(name: Name, cells: Sequence[str]) -> tuple[Floats, bool]:
         elif match := _TIME_OF_DAY.fullmatch(cell):
             values[i] = _share_of_day(*match.groups(""))
     doubt = False
-    if year_last:
+    if year_last and _start_with_the_year(list(year_last.values())):
+        spelled |= {i: f"20{m[1]:0>2}-{m[3]:0>2}-{m[4]}{m[5]}" for i, m in year_last.items()}
+    elif year_last:
         day_first, doubt = _day_comes_first(name, list(year_last.values()))
         for i, match in year_last.items():
             first, _, second, year, time = match.groups()
@@ -66,8 +68,8 @@ def parse_dates(name: Name, cells: Sequence[str]) -> tuple[Floats, bool]:
             century = "" if len(year) == 4 else "20" if year < "69" else "19"
             spelled[i] = f"{century}{year}-{month:0>2}-{day:0>2}{time}"
     places, texts = np.array(list(spelled), dtype=np.intp), np.array([*spelled.values()], object)
-    # The first form is read in bulk; the second takes whatever is left, one cell at a time.
-    for form in ("ISO8601", "mixed"):
+    # The fixed forms are read in bulk; the last takes whatever is left, one cell at a time.
+    for form in ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed"):
         left = np.isnan(values[places])
         if left.any():
             moments = pd.to_datetime(texts[left], format=form, errors="coerce", utc=True)
@@ -78,6 +80,13 @@ def parse_dates(name: Name, cells: Sequence[str]) -> tuple[Floats, bool]:
 def _share_of_day(hours: str, minutes: str, seconds: str, half: str) -> float:
     hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
     return (hour * 3600 + int(minutes) * 60 + float(seconds or 0)) / 86_400
+
+
+def _start_with_the_year(dates: list[re.Match[str]]) -> bool:
+    """Whether dates like 24-01-31 end with the day: their last field runs through a month."""
+    firsts, months, lasts = ({int(date[field]) for date in dates} for field in (1, 3, 4))
+    is_day = min(lasts) <= 3 and 28 <= max(lasts) <= 31 and len(lasts) > 2 * len(firsts)
+    return is_day and max(months) <= 12 and min(firsts) > 12
 
 
 def _day_comes_first(name: Name, dates: list[re.Match[str]]) -> tuple[bool, bool]:

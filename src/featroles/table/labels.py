@@ -15,6 +15,7 @@ TRUTH = {
     **dict.fromkeys(("false", "f", "no", "n", "0"), 0),
     **dict.fromkeys(("true", "t", "yes", "y", "1"), 1),
 }
+_TYPOGRAPHY = str.maketrans("\u00a0\u202f\u2018\u2019\u201c\u201d", "  ''\"\"")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u200b\ufeff\ud800-\udfff]")
 
 
@@ -22,7 +23,7 @@ def label(cell: Any) -> str:
     """A cell as text, without padding or invisible marks; 3.0 and 3 are one label."""
     if isinstance(cell, str):
         if not (cell.isascii() and cell.isprintable()):
-            cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+            cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).translate(_TYPOGRAPHY)
         return str(cell.strip())
     if isinstance(cell, bytes):
         return label(cell.decode(errors="backslashreplace"))
@@ -47,6 +48,10 @@ def without_gaps(labels: Sequence[str]) -> list[str | None]:
     return kept
 
 
+def _oddity(text: str) -> tuple[bool, int, bool, str]:
+    return not text.isascii(), len(text), text.isupper(), text
+
+
 def respellings(labels: Sequence[str | None], counts: Ints) -> dict[str, str]:
     """Labels that are another label typed differently, each with the usual spelling."""
     totals: dict[str, int] = defaultdict(int)
@@ -64,10 +69,10 @@ def respellings(labels: Sequence[str | None], counts: Ints) -> dict[str, str]:
     for texts in spellings.values():
         if len(texts) == 1:
             continue
-        usual, *others = sorted(texts, key=lambda text: (-totals[text], text))
+        usual, *others = sorted(texts, key=lambda text: (-totals[text], _oddity(text)))
         for text in others:
             # Case can carry meaning (genotypes AA, Aa, aa), so only a rare spelling is a slip.
-            rare = totals[text] <= max(1, totals[usual] // 4) and totals[usual] > 1
+            rare = totals[text] <= max(1, totals[usual] // 4)
             if is_boolean or (rare and len(usual) > 2):
                 changes[text] = usual
     return changes

@@ -19,6 +19,8 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 # A file that unpacks to more than SMALL_BYTES may be at most MAX_PACKING times its packed size.
 MAX_PACKING = 500
 SMALL_BYTES = 256 * 2**20
+# A sheet is loaded as the whole rectangle up to its last cell.
+MAX_SHEET_CELLS = 200_000_000
 
 _CHECKED_AT_ONCE = 2**18
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from featroles.arrays import Floats, Ints
 
@@ -17,6 +18,9 @@ GAPS = frozenset(
 )
 # Among numbers or dates these are gaps too; among labels they may be categories.
 NUMBER_GAPS = GAPS | {"-", "--", "---", "\u2013", "\u2014", ".", "..", "none", "nil", "missing"}
+
+# So many of a column's cells vote on its decimal mark.
+_VOTERS = 1000
 
 _CURRENCY = "[$€£¥₹₩₽]|R\\$|US\\$|USD|EUR|GBP|CHF"
 _IS_CURRENCY = re.compile(_CURRENCY)
@@ -81,18 +85,28 @@ def parse_numbers(
     unit are read: "500 g" among kilograms is not 500.
     """
     values = np.full(len(cells), np.nan)
+    step = max(1, len(cells) // _VOTERS)
+    sample = [split_number(cell) for cell in cells[::step] if isinstance(cell, str)]
+    shown = decimal_mark(parts.digits for parts in sample if parts)
+    if step > 1 and (shown or decimal) == "." and not any(p.unit for p in sample if p):
+        # A long column of plain numbers is read in bulk, which leaves only its odd cells.
+        values[:] = pd.to_numeric(np.array(cells, dtype=object), errors="coerce")
+    unread = np.isnan(values)
     written: dict[int, Written] = {}
-    units: Counter[str] = Counter()
-    for i, (cell, count) in enumerate(zip(cells, counts.tolist(), strict=True)):
+    units = Counter({"": int(counts[~unread].sum())})
+    for i in np.flatnonzero(unread).tolist():
+        cell = cells[i]
         if not isinstance(cell, str) or cell.lower() in _INFINITIES:
             values[i] = float(cell)
-            units[""] += count
+            units[""] += counts[i]
         elif (parts := split_number(cell)) is not None:
             written[i] = parts
-            units[parts.unit] += count
+            units[parts.unit] += counts[i]
     if not written:
         return values, False
-    shown = decimal_mark(parts.digits for parts in written.values())
+    shown = shown or decimal_mark(
+        parts.digits for parts in written.values() if not parts.digits.isdigit()
+    )
     mark = shown or decimal or "."
     usual = units.most_common(1)[0][0]
     # An amount is the same with or without the column's one currency sign.

@@ -31,18 +31,36 @@ class ParquetStore:
     """For each text column, its distinct cells and the number or code that each stands for."""
 
     def block(self, columns: Ints) -> Floats:
-        fields = [self.fields[j] for j in columns.tolist()]
-        out = np.empty((len(fields), self.n_rows))
-        read = _read(self.dataset, list(dict.fromkeys(fields)))
-        for row, field in zip(out, fields, strict=True):
-            row[:] = self._decode(field, read[field])
-        return out
+        return self._columns(self.dataset, columns, self.n_rows)
 
     def cells(self, columns: Ints, rows: Ints) -> Floats:
+        """Reads only the row groups that hold the rows."""
+        import pyarrow.dataset as ds
+
+        whole = self.dataset
+        groups = [group for part in whole.get_fragments() for group in part.split_by_row_group()]
+        sizes = np.array([group.row_groups[0].num_rows for group in groups])
+        ends = np.cumsum(sizes)
+        homes = np.searchsorted(ends, rows, side="right")
+        needed, places = np.unique(homes, return_inverse=True)
+        part = ds.FileSystemDataset(
+            [groups[i] for i in needed], whole.schema, whole.format, whole.filesystem
+        )
+        rows = rows - ends[homes] + np.cumsum(sizes[needed])[places]
+        n_read = int(sizes[needed].sum())
         out = np.empty((len(columns), len(rows)))
-        width = max(1, BLOCK_CELLS // self.n_rows)
+        width = max(1, BLOCK_CELLS // max(n_read, 1))
         for start in range(0, len(columns), width):
-            out[start : start + width] = self.block(columns[start : start + width])[:, rows]
+            span = slice(start, start + width)
+            out[span] = self._columns(part, columns[span], n_read)[:, rows]
+        return out
+
+    def _columns(self, dataset: Any, columns: Ints, n_rows: int) -> Floats:
+        fields = [self.fields[j] for j in columns.tolist()]
+        out = np.empty((len(fields), n_rows))
+        read = _read(dataset, list(dict.fromkeys(fields)))
+        for row, field in zip(out, fields, strict=True):
+            row[:] = self._decode(field, read[field])
         return out
 
     def _decode(self, field: str, cells: Any) -> Any:

@@ -4,7 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,6 +15,7 @@ from featroles.errors import InputError
 from featroles.findings import Finding
 from featroles.table import limits
 from featroles.table.columns import Origin
+from featroles.table.labels import without_gaps
 from featroles.table.readers import sparse_text
 from featroles.table.readers.layout import TOP_ROWS, file_decimal, find_layout, named_body
 from featroles.table.source import Source
@@ -104,10 +106,12 @@ def _read_delimited(file: TextIO, lines: list[str], suffix: str, header: bool | 
 
     skipped = records[layout.start][0] if layout.start < len(records) else records[-1][0] + 1
     decimal = file_decimal(body_rows, separator)
+    gaps = _gap_spellings(body_rows, width)
     try:
-        body = _parse(_after(file, skipped), separator, width, decimal)
+        body = _parse(_after(file, skipped), separator, width, decimal, gaps)
     except pd.errors.ParserError as error:
-        _short_rows(_after(file, skipped), separator, width, skipped)
+        with suppress(csv.Error):
+            _short_rows(_after(file, skipped), separator, width, skipped)
         raise InputError(
             f"Its quotation marks do not pair up ({str(error).rpartition(': ')[2].strip()}). "
             'Close the open quote, and write a quote inside a cell as "".'
@@ -131,7 +135,17 @@ def _after(file: TextIO, n_lines: int) -> TextIO:
     return file
 
 
-def _parse(file: TextIO, separator: str, width: int, decimal: str | None) -> Any:
+def _gap_spellings(rows: list[list[str]], width: int) -> list[str] | dict[int, list[str]]:
+    """The commonest spellings of a gap, so that most number columns need no second reading."""
+    usual = ["", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null", "?"]
+    columns = islice(zip_longest(*rows, fillvalue=""), 1000)
+    codes = {j for j, cells in enumerate(columns) if without_gaps([*set(cells), "NA"])[-1]}
+    if not codes:
+        return [*usual, "NA"]
+    return {j: usual if j in codes else [*usual, "NA"] for j in range(width)}
+
+
+def _parse(file: TextIO, separator: str, width: int, decimal: str | None, gaps: Any) -> Any:
     return pd.read_csv(
         file,
         sep=r"\s+" if separator == " " else separator,
@@ -139,9 +153,8 @@ def _parse(file: TextIO, separator: str, width: int, decimal: str | None) -> Any
         names=range(width),
         skipinitialspace=True,
         decimal=decimal if decimal and decimal != separator else ".",
-        # Other spellings of a gap depend on the column, and are read once its type is known.
         keep_default_na=False,
-        na_values=["", "NaN", "nan", "N/A", "NULL"],
+        na_values=gaps,
         # Types are guessed chunk by chunk, and a chunk of a wide file has too few rows for that.
         low_memory=width < 200,
         nrows=limits.MAX_ROWS + 1,

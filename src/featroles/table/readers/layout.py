@@ -67,8 +67,8 @@ def find_layout(top: Sequence[Sequence[Any]], header: bool | None) -> Layout:
         best = [i for i in above if n_names[i] >= min(max(n_names.values()), usual)]
         # Of rows as good as each other, those above an empty row are notes.
         at = next((i for i in best if i + 1 in rows), best[-1])
-        if first_data is None and header is None and _recurs(at, rows):
-            at = None
+        if first_data is None and _recurs(at, rows):
+            at = best[0] if header or not _recurs(best[0], rows) else None
     else:
         at = wide[0] if header or _are_numbered_names(wide[0], rows, holds_values) else None
     findings = []
@@ -140,7 +140,7 @@ def _are_numbered_names(at: int, rows: dict[int, list[str]], holds_values: Any) 
 
 def _are_units(at: int, rows: dict[int, list[str]], kinds: Any, holds_values: Any) -> bool:
     own = kinds[holds_values]
-    if (own == _VALUE).any() or not (own == _TEXT).any():
+    if (own == _VALUE).any() or not ((own == _TEXT).any() or "-" in rows[at]):
         return False
     pairs = zip(rows[at], _below(at, rows), strict=False)
     return not any(cell in column for cell, column in pairs if cell.lower() not in NUMBER_GAPS)
@@ -179,11 +179,15 @@ def named_body(
 
     Empty cells of `body` are NaN.
     """
+    if body.shape[1] > len(body) / 10:
+        # A copy gathers a wide frame's columns into a few blocks, which makes each step below fast.
+        body = body.copy()
     filled = body.notna().to_numpy()
     texts = [label(name) for name in names or ()]
     texts += [""] * (body.shape[1] - len(texts))
     is_used = filled.any(axis=0)
-    keep = filled.any(axis=1)
+    # In a single column, such as a file of targets, a gap holds a row's place.
+    keep = filled.any(axis=1) | (body.shape[1] == 1)
     findings = []
     if names is None:
         used = np.flatnonzero(is_used)
@@ -229,7 +233,7 @@ def _is_footer(body: pd.DataFrame, rows: Any, width: int) -> bool:
     if _kind(first) == _TEXT:
         if (body.iloc[rows[:-1], places[0]] == body.iat[rows[-1], places[0]]).any():
             return False
-        if len(places) == 1 and width > 2:
+        if len(places) == 1 and (width > 2 or not any(map(str.isalnum, first))):
             return True
         rest_are_numbers = all(_kind(cells[j]) != _TEXT for j in places[1:])
         if not (_TOTAL.fullmatch(first) and rest_are_numbers and width > 1):

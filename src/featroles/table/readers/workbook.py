@@ -1,5 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +12,19 @@ import pandas as pd
 from featroles.errors import InputError
 from featroles.findings import Finding
 from featroles.table.columns import Origin
+from featroles.table.limits import MAX_SHEET_CELLS
 from featroles.table.names import match_name
 from featroles.table.readers.layout import TOP_ROWS, file_decimal, find_layout, named_body
 from featroles.table.source import Source
+
+_LAST_CELL = re.compile(r'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
 def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> Source:
     """Read the sheet with this name or position from 0; by default the first with a table."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    _check_extent(path)
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     names = book.sheet_names
@@ -39,6 +45,24 @@ def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> S
         return source
     message = f"Sheet {chosen.name!r} was read. The sheet option picks {' or '.join(others[:5])}."
     return replace(source, findings=(Finding("sheet", [], message), *source.findings))
+
+
+def _check_extent(path: Path) -> None:
+    """Refuse an .xlsx file in which a far-off cell would make a sheet too large for memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.namelist():
+            if member.startswith("xl/worksheets/"):
+                with archive.open(member) as sheet:
+                    corner = _LAST_CELL.search(sheet.read(4096).decode(errors="replace"))
+                if corner is not None:
+                    width = sum((ord(c) - 64) * 26**k for k, c in enumerate(corner[1][::-1]))
+                    if width * int(corner[2]) > MAX_SHEET_CELLS:
+                        raise InputError(
+                            f"A sheet reaches to cell {corner[1]}{corner[2]}; the limit is "
+                            f"{MAX_SHEET_CELLS:,} cells. Delete the unused rows and columns."
+                        )
 
 
 def _named(sheet: str | int, names: list[str]) -> str:
