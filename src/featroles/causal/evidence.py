@@ -91,9 +91,13 @@ def weigh_evidence(
         if witnesses := double_collider(problem.fit, dag, tail, head):
             doubt(k, Evidence("two-colliders"))
             for b in witnesses:
-                if head == 0 and b < size and evidence[k].is_hidden_cause:
+                if b >= size or not evidence[k].is_hidden_cause:
+                    continue
+                if head == 0:
                     doubt(b, Evidence("spouse", (problem.names[k],)))
                     shares[2, b] = 1 - shares[:2, b].sum()
+                elif rules.candidates[0, b] and not rules.earlier[b, 0]:
+                    evidence[b], shares[:, b] = Evidence("chain"), (linked[b], 0, 0)
     indicators = common_factor(problem.fit, dag, size)
     for k in indicators:
         doubt(k, Evidence("factor", tuple(problem.names[j] for j in indicators if j != k)))
@@ -162,8 +166,11 @@ class _Grounds:
             plain, evened = noise_dependence(fit, head, of_head, tail)
             # Where the spread is most of the link, a spread that changes is no sign of misfit.
             misfit = evened if plain > 0.3 * forward else plain
-            if misfit > max(0.15 * margin, 0):
+            if misfit > max(0.05 * margin, 0):
                 both_ways = fit.n_levels[tail] == 1 and fit.is_straight(head, of_head)
                 return Evidence("dependent-noise" if both_ways else "symmetric")
+        if fit.n_levels[[tail, head]].max() == 1:
+            # Monotone functions of two Gaussian variables fit either way round.
+            margin = min(margin, forward - fit.copula_gain(head, of_head, tail))
         sure = margin > MARGIN + MARGIN_PER_ROW * fit.n_effective
         return Evidence("asymmetry" if sure else "symmetric")

@@ -10,11 +10,11 @@ from featroles.causal.scores import FamilyScore
 from featroles.causal.variables import encode
 
 # Log Bayes factors that count as dependence and as independence.
-DEPENDENT, INDEPENDENT = 6.0, -0.5
+DEPENDENT, INDEPENDENT = 8.0, 1.0
 # Splines of the residuals and of a parent that are compared, and the chance level of their
-# dependence in nats (p = 0.0005).
+# dependence in nats (p is about 0.005).
 N_BENDS = 3
-CHANCE_DEPENDENCE = 15.0
+CHANCE_DEPENDENCE = 11.0
 MAX_INDICATORS = 12
 
 
@@ -24,19 +24,18 @@ def double_collider(fit: FamilyScore, dag: Bools, tail: int, head: int) -> list[
     In b -> tail <-> head <- a, each end is a collider. A DAG can only mimic that with the extra
     edge b -> head, which exactly cancels the path through `tail`.
     """
-    shared = np.flatnonzero(dag[:, tail] & dag[:, head])
+    shared = np.flatnonzero((dag[:, tail] | dag[tail]) & dag[:, head])
     apart = dag[:, head] & ~dag[:, tail] & ~dag[tail]
     apart[tail] = False
     if not apart.any():
         return []
     parents = int(to_masks(dag[:, head]))
-    return [
-        b
-        for b in shared.tolist()
-        if fit.gain(head, parents, b) > DEPENDENT
-        and fit.gain(head, parents & ~(1 << tail), b) < INDEPENDENT - 0.5
-        and fit.gain(head, 0, b) < INDEPENDENT
-    ]
+    found = []
+    for b in shared.tolist():
+        without = max(fit.gain(head, parents & ~(1 << tail), b), fit.gain(head, 0, b))
+        if without < INDEPENDENT and fit.gain(head, parents, b) > DEPENDENT * max(without + 2, 1):
+            found.append(b)
+    return found
 
 
 def common_factor(fit: FamilyScore, dag: Bools, size: int) -> list[int]:

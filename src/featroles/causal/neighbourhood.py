@@ -102,7 +102,7 @@ def _role_shares(dags: Bools) -> Floats:
 
 
 def _with_lagged_links(graphs: Bools, shares: Floats, rules: Rules) -> Floats:
-    """Count a column whose previous value drives the target as a cause, and the reverse as an effect.
+    """A column whose previous value drives the target is a cause; the reverse is an effect.
 
     A link within the row takes precedence, and feedback counts half each way.
     """

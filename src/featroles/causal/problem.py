@@ -16,8 +16,8 @@ from featroles.causal.variables import encode
 from featroles.findings import Name
 from featroles.table.dataset import Dataset
 
-EDGE = 0.8
-EDGE0 = 0.0
+EDGE = 0.6
+EDGE0 = 3.0
 MISFIT = 0.0
 # Places in the region that seeds cannot take, so that something is left to orient them by.
 SPARE = 6
@@ -82,7 +82,7 @@ def set_problem(
         variables, members = encode(values, nominal), np.arange(len(values))
         row_weight *= kept
 
-    # A seed's link may be hidden by its gaps or by rows left out, and then says nothing of its role.
+    # Gaps, or rows left out, may hide a seed's link; its absence then says nothing.
     hidden = gappy | (table.n_rows > MAX_ROWS)
     rules = _rules(links, core, hidden, len(members), previous is not None)
     watched = to_masks(rules.first_guess | rules.required)

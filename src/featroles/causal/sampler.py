@@ -17,6 +17,7 @@ ANNEALING = (np.array([30.0, 10, 5, 3, 2, 1, 1, 0.3]), np.array([8.0, 5, 3, 2, 1
 N_SWEEPS = 25
 HEAT = 1.0
 KEEP = 5.0
+LENIENCY = 2.0
 
 Score = Callable[[Ints, Ints], Floats]
 
@@ -108,7 +109,7 @@ class _Chains:
 
     def draw(self, prefixes: Ints) -> Ints:
         children, masks = self.families[1 : self.n_scored].T
-        scores = self.scores[1 : self.n_scored]
+        scores = self.scores[1 : self.n_scored] + LENIENCY * np.bitwise_count(masks)
         ranking = np.argsort(-scores)
         ranking = ranking[np.argsort(children[ranking].astype(np.uint8), kind="stable")]
         starts = np.searchsorted(children[ranking], np.arange(prefixes.shape[1] + 1))

@@ -1,5 +1,6 @@
 """Columns as the local models see them: levels or splines, free of units."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from featroles.kernels.local_bases import fill_bases
 FEW_VALUES = 8
 MAX_LEVELS = 32
 # Two end knots, then inner knots from coarse to fine, so that any first few make a sound basis.
-KNOTS = np.array([0.01, 0.99, 0.5, 0.2, 0.8, 0.35, 0.65, 0.07, 0.93])
+KNOTS = np.array([0.002, 0.998, 0.5, 0.2, 0.8, 0.35, 0.65, 0.07, 0.93])
 ROWS_PER_KNOT = 20
 # Beyond this kurtosis a few rows would decide a least-squares fit, so ranks are used.
 HEAVY_TAILS = 15.0
@@ -30,6 +31,8 @@ class Variables:
     n_levels: Ints
     """1 for a continuous variable."""
     nominal: Bools
+    unranked: Mapping[int, Floats]
+    """The standardised values of the heavy-tailed variables, whose bases are built on ranks."""
 
     @property
     def widths(self) -> Ints:
@@ -53,6 +56,7 @@ def encode(values: Floats, nominal: Bools) -> Variables:
     ranked = np.sort(values, axis=1)
     fresh = np.ones(values.shape, bool)
     np.not_equal(ranked[:, 1:], ranked[:, :-1], out=fresh[:, 1:])
+    unranked: dict[int, Floats] = {}
     for v, row in enumerate(values):
         firsts = np.flatnonzero(fresh[v])
         if len(firsts) <= (MAX_LEVELS if nominal[v] else FEW_VALUES):
@@ -62,7 +66,16 @@ def encode(values: Floats, nominal: Bools) -> Variables:
         elif len(firsts) <= (1 - ATOM) * n_rows + 1 and _has_atom(firsts, n_rows):
             levels = _cut_into_bins(row, ranked[v])
         else:
-            marks[v, :n_knots] = _standardise(row, ranked[v])[knot_rows]
+            middle, span = ranked[v, n_rows // 2], ranked[v, -1] - ranked[v, 0]
+            row -= middle
+            row /= span
+            marks[v, :n_knots] = (ranked[v, knot_rows] - middle) / span
+            centred = row - row.mean()
+            squares = centred**2
+            if n_rows * (squares @ squares) > HEAVY_TAILS * squares.sum() ** 2:
+                unranked[v] = centred / np.sqrt(squares.mean())
+                row[:] = normal_scores(row)
+                marks[v, :n_knots] = np.sort(row)[knot_rows]
             continue
         # A constant gets a second, empty level, and so a basis of zeros.
         n_levels[v] = max(len(levels), 2)
@@ -73,7 +86,17 @@ def encode(values: Floats, nominal: Bools) -> Variables:
     basis = np.empty((starts[-1], n_rows), np.float32)
     codes = np.zeros(values.shape, np.uint8)
     fill_bases(values, marks, n_levels, ~nominal, basis, starts, codes)
-    return Variables(basis, starts, codes, n_levels, nominal)
+    for v, row in unranked.items():
+        _second_row(basis[starts[v] : starts[v + 1]], row)
+    return Variables(basis, starts, codes, n_levels, nominal, unranked)
+
+
+def normal_scores(row: Floats) -> Floats:
+    """The Gaussian quantiles at the values' ranks."""
+    from scipy.special import ndtri
+
+    _, inverse, counts = np.unique(row, return_inverse=True, return_counts=True)
+    return ndtri((np.cumsum(counts) - counts / 2) / len(row))[inverse]
 
 
 def _has_atom(firsts: Ints, n_rows: int) -> bool:
@@ -97,17 +120,9 @@ def _cut_into_bins(row: Floats, ranked: Floats) -> Floats:
     return np.unique(row)
 
 
-def _standardise(row: Floats, ranked: Floats) -> Floats:
-    """Scale `row` in place, or make it normal scores if heavy-tailed; return it sorted."""
-    middle, span = ranked[len(row) // 2], ranked[-1] - ranked[0]
-    row -= middle
-    row /= span
-    squares = (row - row.mean()) ** 2
-    if len(row) * (squares @ squares) < HEAVY_TAILS * squares.sum() ** 2:
-        return (ranked - middle) / span
-    from scipy.special import ndtri
-
-    _, inverse, counts = np.unique(row, return_inverse=True, return_counts=True)
-    scores = ndtri((np.cumsum(counts) - counts / 2) / len(row))
-    row[:] = scores[inverse]
-    return np.repeat(scores, counts)
+def _second_row(basis: Floats, row: Floats) -> None:
+    """Put `row` second in an orthonormal basis, so that an effect linear in it stays simple."""
+    if len(basis) > 1:
+        rows = np.vstack([basis[:1], row, basis[1:-1]])
+        gram = rows @ rows.T / len(row) + 1e-9 * np.eye(len(rows))
+        basis[:] = np.linalg.inv(np.linalg.cholesky(gram)) @ rows

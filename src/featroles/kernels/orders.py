@@ -23,6 +23,8 @@ _LARGE_FAMILY = 12
 # Families that score this far below the best one are never drawn.
 _NEGLIGIBLE = 10.0
 _UNKNOWN = -1e9
+# A variable with more candidates than this passes only a few of them in one step.
+_HUB, _HUB_REACH = 20, 3
 
 
 @inner
@@ -126,17 +128,24 @@ def advance(
                 mover = lowest_bit(np.uint64(rest))
                 bit = 1 << mover
                 rest ^= bit
-                count = 0
+                count, behind, home = 0, 0, 0
+                neighbours = rules[CANDIDATES, mover]
                 for node in order:
                     if node != mover:
                         others[count] = node
                         count += 1
+                        behind += (neighbours >> node) & 1
+                    else:
+                        home = behind
+                reach = _HUB_REACH if popcount(np.uint64(neighbours)) > _HUB else size
                 before, passed, own, top, last = np.int64(0), 0.0, 0.0, -math.inf, 0
                 waiting, stale = False, True
                 for place in range(size):
-                    last = place
-                    odds[place] = -math.inf
-                    legal = not rules[EARLIER, mover] & ~before
+                    behind = popcount(np.uint64(neighbours & before))
+                    if behind > home + reach:
+                        break
+                    legal = behind >= home - reach and not rules[EARLIER, mover] & ~before
+                    last, odds[place] = place, -math.inf
                     if legal:
                         if stale:
                             own = _best_score(mover, before, rules, slots, families, scores, memo)
@@ -153,7 +162,7 @@ def advance(
                             node, before | bit, rules, slots, families, scores, memo
                         )
                     before |= 1 << node
-                    stale |= (rules[CANDIDATES, mover] >> node) & 1 == 1
+                    stale |= (neighbours >> node) & 1 == 1
                 if waiting:
                     finished = False
                     continue

@@ -23,10 +23,13 @@ _MAX_TERMS = 192
 _MAX_PARENTS_FOR_PRODUCTS = 10
 # A variance below this counts as an exact fit, and a term with less of its own is redundant.
 _TINY = 1e-6
+_SPREAD_STEPS, _SPREAD_TERMS = 3, 8
 _DENSITY_BINS = 64
 _LINK_BINS = 32
+# From this many rows on, a density is smoothed less.
+_SHARP_ROWS = 800
 # What a free density or link must gain before it counts: more than chance gives it.
-_SHAPE_COST = 10.0
+_SHAPE_COST, _SHARP_SHAPE_COST = 10.0, 18.0
 _LINK_COST = 4.0
 # The most negentropy that the bins alone give a Gaussian.
 _BINNING_BIAS = 0.0015
@@ -130,7 +133,7 @@ def _histograms(values: Floats, codes: Ints, n_levels: int, places: Floats, coun
         counts[codes[row], left] += 1 - part
         counts[codes[row], left + np.uint32(1)] += part
     for level in range(n_levels):
-        for _ in range(3 if n_levels == 1 else 0):
+        for _ in range(0 if n_levels > 1 else 1 if len(values) >= _SHARP_ROWS else 3):
             previous = counts[level, 0]
             for k in range(n_bins):
                 here = counts[level, k]
@@ -166,8 +169,13 @@ def _information(counts: Floats, first: int, n_levels: int, split: bool) -> floa
 
 
 @inner
-def _spread_gain(mask: int, basis: Floats, starts: Ints, n_effective: float, work: Floats) -> float:
-    """Divide the residuals in ``work[0]`` by a fitted spread, if that pays; return what it pays."""
+def _spread_gain(
+    mask: int, basis: Floats, starts: Ints, n_levels: Ints, n_effective: float, work: Floats
+) -> tuple[float, float]:
+    """Divide the residuals in ``work[0]`` by a fitted spread, if that pays.
+
+    Returns what it pays, and the share of that owed to continuous parents.
+    """
     residuals, sizes, spread = work[0], work[1], work[2]
     n_rows = len(residuals)
     variance = _mean_product(residuals, residuals) + 1e-30
@@ -180,26 +188,32 @@ def _spread_gain(mask: int, basis: Floats, starts: Ints, n_effective: float, wor
         sizes[row] -= mean
         spread[row] = mean
     scatter, cost = _mean_product(sizes, sizes) + 1e-30, 0.0
-    while mask:
-        parent = lowest_bit(np.uint64(mask))
-        mask &= mask - 1
-        gain, best, kept, paid = 0.0, 0.0, 0, 0.0
-        for k in range(starts[parent + 1] - starts[parent]):
-            gain += (
-                0.5 * n_effective * _mean_product(sizes, basis[starts[parent] + k]) ** 2 / scatter
-            )
-            price = _FEATURE_COST + _block_cost(gain, k + 1)
-            if gain - price > best:
-                best, kept, paid = gain - price, k + 1, price
+    smooth, whole = 0.0, 0.0
+    for _ in range(_SPREAD_STEPS):
+        rest, best, chosen, kept, paid = mask, 0.0, -1, 0, 0.0
+        while rest:
+            parent = lowest_bit(np.uint64(rest))
+            rest &= rest - 1
+            gain = 0.0
+            for k in range(min(starts[parent + 1] - starts[parent], _SPREAD_TERMS)):
+                slope = _mean_product(sizes, basis[starts[parent] + k])
+                gain += 0.5 * n_effective * slope * slope / scatter
+                price = _FEATURE_COST + _block_cost(gain, k + 1)
+                if gain - price > best:
+                    best, chosen, kept, paid = gain - price, parent, k + 1, price
+        if chosen < 0:
+            break
         cost += paid
+        mask ^= 1 << chosen
+        smooth, whole = smooth + best * (n_levels[chosen] == 1), whole + best
         for k in range(kept):
-            values = basis[starts[parent] + k]
-            slope = np.float32(_mean_product(sizes, values))
+            values = basis[starts[chosen] + k]
+            step = np.float32(_mean_product(sizes, values))
             for row in range(n_rows):
-                sizes[row] -= slope * values[row]
-                spread[row] += slope * values[row]
+                sizes[row] -= step * values[row]
+                spread[row] += step * values[row]
     if not cost:
-        return 0.0
+        return 0.0, 0.0
     logs = 0.0
     for row in range(n_rows):
         spread[row] = max(spread[row] / mean, np.float32(0.15))
@@ -212,10 +226,10 @@ def _spread_gain(mask: int, basis: Floats, starts: Ints, n_effective: float, wor
     ratio = (variance + _TINY) / (_mean_product(sizes, sizes) + _TINY)
     gain = n_effective * (0.5 * math.log(ratio) - logs / n_rows) - cost
     if gain <= 0:
-        return 0.0
+        return 0.0, 0.0
     for row in range(n_rows):
         residuals[row] = sizes[row]
-    return gain
+    return gain, smooth / whole
 
 
 @inner
@@ -284,9 +298,11 @@ def regression_scores(
     """Write each family's score to `out`. Without `flexible`, there are no curves.
 
     `codes` (variables, rows) holds the levels of discrete variables, and zeros for the others,
-    whose `n_levels` is 1. If `active` is not empty, no rows are read: every child is taken to be
-    Gaussian with an additive mean, and `active` gets the parents that have a part in it.
-    Otherwise the last child's residuals stay in ``work[3]``, and over their spread in ``work[0]``.
+    whose `n_levels` is 1.
+
+    If `active` is not empty, no rows are read: every child is taken to be Gaussian with an additive
+    mean, and `active` gets the parents that have a part in it. Otherwise the last child's residuals
+    stay in ``work[3]``, and divided by their spread in ``work[0]``.
     """
     n_rows, most_levels = basis.shape[1], 2
     for count in n_levels:
@@ -409,10 +425,16 @@ def regression_scores(
             for row in range(n_rows):
                 fitted[row] = work[3, row] = spare[row]
             if left > 100 * _TINY:
-                gaussian += _spread_gain(masks[family], basis, starts, n_effective, work)
+                spread, smooth = _spread_gain(
+                    masks[family], basis, starts, n_levels, n_effective, work
+                )
+                # A smooth spread lets many additive links fit backwards too, so beside an effect
+                # on the mean it counts half.
+                gaussian += spread - 0.5 * min(smooth * spread, gaussian)
                 _histograms(fitted, codes[child], np.int64(1), spare, density)
                 shape = _negentropy(density, n_rows) - _BINNING_BIAS
-                gaussian += max(n_effective * shape - _SHAPE_COST, 0.0)
+                price = _SHARP_SHAPE_COST if n_rows >= _SHARP_ROWS else _SHAPE_COST
+                gaussian += max(n_effective * shape - price, 0.0)
             out[family] = gaussian - cost
             continue
         _histograms(fitted, codes[child], n_levels[child], spare, counts)
