@@ -42,13 +42,15 @@ def mixed(rng, n_rows):
 def plain_g_squared(data, x, y, given):
     frame = pd.DataFrame(data).dropna(subset=given).fillna(-1).astype(int).to_numpy() + 1
     strata = np.unique(frame[:, given], axis=0, return_inverse=True)[1]
-    statistic = df = 0
+    statistic = df = excess = 0
     for stratum in np.unique(strata):
         table = stats.contingency.crosstab(*frame[strata == stratum][:, [x, y]].T).count
         expected = stats.contingency.expected_freq(table)[table > 0]
         statistic += 2 * (table[table > 0] * np.log(table[table > 0] / expected)).sum()
         df += (table.shape[0] - 1) * (table.shape[1] - 1)
-    return stats.chi2.logsf(statistic, df)
+        across, down = (table.sum() * (1 / table.sum(axis)).sum() - 1 for axis in (0, 1))
+        excess += min(across * down / (6 * table.sum()), 0.4 * (table[1:, 1:].size))
+    return stats.chi2.logsf([statistic, statistic / (1 + excess / df)], df)
 
 
 def residuals(values, given):
@@ -90,10 +92,12 @@ def test_binary_packing(form, n_rows):
 def test_g_squared_is_its_definition(given, gap_share):
     # Four given variables make more groups than the bit sets take, so rows are labelled instead.
     rng = np.random.default_rng(1)
-    data = discrete(rng, 30_011, [3, 2, 2, 4, 5, 4, 4])
+    data = discrete(rng, 70_011, [3, 2, 2, 4, 5, 4, 4])
     data[rng.random(data.shape) < gap_share] = np.nan
-    expected = [plain_g_squared(data, 0, other, given) for other in (1, 6)]
-    assert build(data).scan(0, given, [1, 6]) == pytest.approx(expected, rel=1e-7)
+    plain, corrected = np.array([plain_g_squared(data, 0, other, given) for other in (1, 6)]).T
+    test = build(data)
+    assert separate(test, 0, given, [], range(1), [1, 6], 0.0)[0] == pytest.approx(plain, rel=1e-7)
+    assert test.scan(0, given, [1, 6]) == pytest.approx(corrected, rel=1e-7)
 
 
 @pytest.mark.parametrize("parents", [[], [1], [1, 2, 3, 4]])
@@ -176,7 +180,8 @@ def test_equivalent_dags_score_the_same(kind):
 def test_the_compiled_subset_loop_equals_the_generic_one(kind, log_alpha):
     test = build(TABLES[kind](np.random.default_rng(8)))
     question = 0, np.array([6]), np.array([4, 1, 3, 2]), range(1, 4), np.arange(1, 6), log_alpha
-    quick, plain = separate(test, *question), separate_by_scans(test, *question)
+    options = {"williams": True} if kind is GSquared else {}
+    quick, plain = test.separate(*question, **options), separate_by_scans(test, *question)
     assert quick[0] == pytest.approx(plain[0])
     assert (quick[1] == plain[1]).all()
 
@@ -198,6 +203,12 @@ def test_confounded_pairs_are_rejected_at_the_level_and_found_marginally(kind):
     rejected = [test.scan(target, [0], others) < np.log(0.05) for target in range(1, 6)]
     assert 0.035 < np.mean(rejected) < 0.065
     assert (test.scan(1, [], others) < np.log(0.05)).all()
+
+
+def test_scans_keep_their_level_in_many_small_strata():
+    test = build(np.random.default_rng(11).random((2000, 2000)) < 0.3)
+    rejected = test.scan(0, range(1, 7), np.arange(7, 2000)) < np.log(0.05)
+    assert 0.02 < rejected.mean() < 0.07
 
 
 def test_a_table_too_thin_for_its_cells_cannot_tell():

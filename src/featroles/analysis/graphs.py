@@ -1,5 +1,6 @@
 """The classical searches on a table: a whole graph, or one target's Markov blanket."""
 
+import math
 from numbers import Integral, Real
 from typing import Any
 
@@ -19,6 +20,10 @@ from featroles.table.prepare import as_table
 # other, so the work grows faster than the square of the columns.
 MAX_GRAPH_COLUMNS = 5000
 MIN_ROWS = 10
+# Below this many pairs of columns times rows, starting threads costs more than they save.
+_WORTH_THREADS = 200_000_000
+# HITON's levels add up to at most this many times alpha, since each link must pass several tests.
+_HITON_ALLOWANCE = 10
 
 _GRAPH_SEARCHES = {"pc": pc, "mmhc": mmhc}
 
@@ -29,14 +34,16 @@ def learn_graph(
     *,
     alpha: float | None = None,
     max_size: int | None = None,
+    n_jobs: int | None = None,
     sheet: str | int | None = None,
     header: bool | None = None,
 ) -> Graph:
     """The causal graph of all columns, as far as independences determine it.
 
     `data` is anything that `analyse` takes. `method` is ``"pc"`` (PC-stable) or ``"mmhc"``. `alpha`
-    is the level of each test: by default 0.01 for PC and 0.05 for MMHC. `max_size` bounds the
-    conditioning sets; by default they grow until a column would have over 4,096 of them.
+    is the level of each test: by default 0.01, or 0.05 where MMHC's score will drop false edges.
+    `max_size` bounds the conditioning sets; by default they grow until a column would have over
+    4,096 of them.
 
     Both methods assume independent rows, no hidden common causes and no feedback, and linear links
     unless every column is discrete.
@@ -44,6 +51,8 @@ def learn_graph(
     _check_method(method, tuple(_GRAPH_SEARCHES))
     if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 0):
         raise InputError(f"max_size is {max_size!r}. Use a whole number from 0 up, or None.")
+    if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs != 0):
+        raise InputError(f"n_jobs is {n_jobs!r}. Use a number of threads, or None for all cores.")
     level = () if alpha is None else (_checked(alpha),)
     table = as_table(data, sheet=sheet, header=header).in_name_order()
     if table.n_columns > MAX_GRAPH_COLUMNS:
@@ -55,23 +64,33 @@ def learn_graph(
         raise InputError(
             f"Too few rows: {table.n_rows}, and at least {MIN_ROWS} are needed. Add rows."
         )
+    if table.n_columns**2 * table.n_rows < _WORTH_THREADS:
+        n_jobs = 1
     with serial_blas():
         test = classical_test(table, all_pairs=True)
-        marks = _GRAPH_SEARCHES[method](test, *level, max_size=max_size)
+        marks = _GRAPH_SEARCHES[method](test, *level, max_size=max_size, n_jobs=n_jobs)
     return Graph.from_marks(marks, table.names)
 
 
 def classical_blanket(dataset: Dataset, method: str, alpha: float = 0.05) -> list[Name]:
-    """The target's Markov blanket by ``"hiton"`` or ``"iamb"``, in the order of the columns."""
+    """The target's Markov blanket by ``"hiton"`` or ``"iamb"``, in the order of the columns.
+
+    With p columns, each of IAMB's tests has level alpha / p. HITON starts only if some column passes
+    that level, and then tests at 10 alpha / p, but at most alpha. Rows count as independent and of
+    equal weight.
+    """
     _check_method(method, ("hiton", "iamb"))
     features = dataset.features.in_name_order()
     target = features.n_columns
     level = _checked(alpha) / features.n_columns
     with serial_blas():
         test = classical_test(features, dataset.target)
-        found = (
-            iamb(test, target, level) if method == "iamb" else hiton_mb(test, target, level).members
-        )
+        if method == "iamb":
+            found = iamb(test, target, level)
+        elif (test.scan(target, [], range(target)) <= math.log(level)).any():
+            found = hiton_mb(test, target, min(alpha, _HITON_ALLOWANCE * level)).members
+        else:
+            found = []
     chosen = {features.names[j] for j in found}
     return [name for name in dataset.features.names if name in chosen]
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from featroles.arrays import Floats, Ints
+from featroles.errors import InputError
 from featroles.independence.correlations import Correlations
 from featroles.independence.fisher_z import FisherZ
 from featroles.independence.g_squared import GSquared
@@ -20,6 +21,8 @@ ClassicalTest = GSquared | FisherZ | Wilks
 # A category becomes at most this many indicators, each of at least this many rows.
 MAX_INDICATORS = 24
 MIN_LEVEL_ROWS = 5
+# The most columns, indicators included, whose whole correlation matrix is held.
+MAX_ALL_PAIRS = 8000
 
 
 def classical_test(
@@ -59,6 +62,11 @@ def linear_test(tables: Sequence[Table], all_pairs: bool = False) -> FisherZ | W
                     gaps[len(widths)] = np.flatnonzero(missing)
                 parts.append(_coded(column, missing, category))
                 widths.append(len(parts[-1]))
+    if all_pairs and sum(widths) > MAX_ALL_PAIRS:
+        raise InputError(
+            f"With an indicator for each level and for gaps, the table has {sum(widths):,} columns, "
+            f"and a whole graph is limited to {MAX_ALL_PAIRS:,}. Use fewer columns or levels."
+        )
     correlations = Correlations(_stacked(parts), all_pairs)
     if max(widths) == 1 and not gaps:
         return FisherZ(correlations)

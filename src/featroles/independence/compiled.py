@@ -1,25 +1,10 @@
-"""What the tests with a compiled loop over conditioning sets share."""
-
-from abc import ABC, abstractmethod
+"""The arguments that every loop over conditioning sets starts from."""
 
 import numpy as np
 
-from featroles.arrays import Floats, Ints, Positions
+from featroles.arrays import Floats, Ints
 
 NO_VARIABLES = np.empty(0, dtype=np.int64)
-
-
-class CompiledTest(ABC):
-    """A `SubsetTest` whose `scan` is a search of the empty pool."""
-
-    @abstractmethod
-    def separate(
-        self, target: int, given: Ints, pool: Ints, sizes: range, candidates: Ints, log_alpha: float
-    ) -> tuple[Floats, Ints]: ...
-
-    def scan(self, target: int, given: Positions, candidates: Positions) -> Floats:
-        given, candidates = (np.array(v, dtype=np.int64) for v in (given, candidates))
-        return self.separate(int(target), given, NO_VARIABLES, range(1), candidates, 0.0)[0]
 
 
 def untested(n_candidates: int, sizes: range) -> tuple[Floats, Ints]:

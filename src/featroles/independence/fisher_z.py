@@ -5,16 +5,18 @@ import math
 import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
-from featroles.independence.compiled import CompiledTest, untested
+from featroles.independence.compiled import NO_VARIABLES, untested
 from featroles.independence.correlations import Correlations
 from featroles.kernels.partial_correlation import log_determinant, separate_correlations
 
 
-class FisherZ(CompiledTest):
+class FisherZ:
     """sqrt(n - |given| - 3) atanh(partial correlation), with the linear-Gaussian BIC score.
 
     It sees linear dependence only. Given variables that are collinear count once.
     """
+
+    has_score = True
 
     def __init__(self, correlations: Correlations) -> None:
         self.n_variables = correlations.n_columns
@@ -23,6 +25,10 @@ class FisherZ(CompiledTest):
     def without_rows(self, rows: Ints) -> "FisherZ":
         """The test on all rows but these, by a downdate of the shared cross-products."""
         return FisherZ(self._correlations.without_rows(rows))
+
+    def scan(self, target: int, given: Positions, candidates: Positions) -> Floats:
+        given, candidates = np.array(given, np.int64), np.array(candidates, np.int64)
+        return self.separate(target, given, NO_VARIABLES, range(1), candidates, 0.0)[0]
 
     def separate(
         self, target: int, given: Ints, pool: Ints, sizes: range, candidates: Ints, log_alpha: float

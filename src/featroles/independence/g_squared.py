@@ -5,8 +5,8 @@ from copy import copy
 import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
-from featroles.independence.compiled import CompiledTest, untested
-from featroles.independence.level_sets import LevelSets
+from featroles.independence.compiled import NO_VARIABLES, untested
+from featroles.independence.level_sets import FEW_GAPS, LevelSets
 from featroles.kernels.bits import pack_flags
 from featroles.kernels.contingency import bdeu, separate_counts
 
@@ -14,15 +14,21 @@ from featroles.kernels.contingency import bdeu, separate_counts
 PRIOR_ROWS = 1.0
 
 
-class GSquared(CompiledTest):
+class GSquared:
     """The likelihood-ratio test on contingency tables, with the BDeu score of the same counts.
 
     Degrees of freedom are adjusted: each stratum adds (levels seen - 1)(levels seen - 1).
+
+    In thin tables G² overstates dependence. `scan`, on whose word variables are admitted, divides
+    that out by Williams' (1976) correction. `separate`, on whose word they are removed, does not:
+    there the correction lost more true edges than false ones.
     """
 
     def __init__(self, levels: LevelSets) -> None:
         self.n_variables = len(levels.starts) - 1
+        self.has_score = bool(levels.hidden_rows.max() <= FEW_GAPS * levels.n_rows)
         self._levels = levels
+        self._hides_rows = levels.hidden_rows > 0
         self._rows = pack_flags(np.ones((1, levels.n_rows), dtype=bool))
         counts = np.arange(levels.n_rows + 1.0)
         self._x_log_x = counts * np.log(np.maximum(counts, 1))
@@ -35,13 +41,24 @@ class GSquared(CompiledTest):
         test._rows = self._rows & pack_flags(kept)
         return test
 
+    def scan(self, target: int, given: Positions, candidates: Positions) -> Floats:
+        given, candidates = np.array(given, np.int64), np.array(candidates, np.int64)
+        return self.separate(target, given, NO_VARIABLES, range(1), candidates, 0.0, True)[0]
+
     def separate(
-        self, target: int, given: Ints, pool: Ints, sizes: range, candidates: Ints, log_alpha: float
+        self,
+        target: int,
+        given: Ints,
+        pool: Ints,
+        sizes: range,
+        candidates: Ints,
+        log_alpha: float,
+        williams: bool = False,
     ) -> tuple[Floats, Ints]:
         found = untested(len(candidates), sizes)
-        levels = self._levels
-        data = levels.planes, levels.starts, levels.hides_rows, self._rows, self._x_log_x
-        separate_counts(*data, target, given, pool, sizes.start, candidates, log_alpha, *found)
+        data = self._levels.planes, self._levels.starts, self._hides_rows, self._rows, self._x_log_x
+        question = int(target), given, pool, sizes.start, candidates, log_alpha
+        separate_counts(*data, williams, *question, *found)
         return found
 
     def family_score(self, child: int, parents: Positions) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from featroles.arrays import Bools, Floats, Ints
+from featroles.arrays import Floats, Ints
 from featroles.kernels.bits import Bits, empty_sets, kernel_view, pack_binary, pack_levels
 from featroles.table.stores import ColumnStore, DenseStore, SparseStore
 from featroles.table.table import Table
@@ -19,6 +19,9 @@ MAX_LEVELS = 64
 # A variable that is missing in more than this share of rows is conditioned on with the gap as a
 # level: leaving those rows out would leave a test so weak that it separates everything.
 MOSTLY_GAPS = 0.5
+# Scores must all use the same rows, so they count a gap as a value. That hides part of a parent and
+# favours false arrows, so a table has a score only if no variable hides more than this share.
+FEW_GAPS = 0.02
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,8 @@ class LevelSets:
 
     planes: Bits
     starts: Ints
-    hides_rows: Bools
-    """Whether the variable's last set is of gaps, whose stratum is unknown when it is given."""
+    hidden_rows: Ints
+    """The rows that are in no stratum when the variable is given: its gaps, in its last set."""
     n_rows: int
 
 
@@ -46,9 +49,9 @@ def level_sets(tables: Sequence[Table]) -> LevelSets | None:
     n_rows = tables[0].n_rows
     starts = np.concatenate([[0], *counts]).cumsum()
     missing = np.concatenate(gaps)
-    hides_rows = (missing > 0) & (missing <= MOSTLY_GAPS * n_rows)
+    hidden_rows = np.where(missing <= MOSTLY_GAPS * n_rows, missing, 0)
     joined = np.concatenate(planes, out=empty_sets(starts[-1], n_rows))
-    return LevelSets(joined, starts, hides_rows, n_rows)
+    return LevelSets(joined, starts, hidden_rows, n_rows)
 
 
 def pool_rare_levels(codes: Floats, n_levels: int, least: int = 0) -> Floats:

@@ -26,12 +26,17 @@ class SubsetTest(ConditionalTest, Protocol):
     def separate(
         self, target: int, given: Ints, pool: Ints, sizes: range, candidates: Ints, log_alpha: float
     ) -> tuple[Floats, Ints]:
-        """What `featroles.search.separation.separate_by_scans` gives."""
+        """What `featroles.search.separation.separate_by_scans` gives, or p-values a little lower."""
         ...
 
 
 class FamilyScore(Protocol):
     """A score of DAGs that is a sum over their nodes, and equal for equivalent DAGs."""
+
+    @property
+    def has_score(self) -> bool:
+        """Whether the score is sound on these data."""
+        ...
 
     def family_score(self, child: int, parents: Positions) -> float:
         """The log marginal likelihood of `child` given `parents`, or an approximation to it."""

@@ -7,6 +7,7 @@ import numpy as np
 from featroles.arrays import Floats, Ints, Positions
 from featroles.independence.correlations import Correlations
 from featroles.independence.fisher_z import gaussian_bic
+from featroles.independence.level_sets import FEW_GAPS
 from featroles.kernels.partial_correlation import wilks_scan
 
 # Bytes of downdated correlations that are kept for conditioning sets with gaps.
@@ -23,6 +24,7 @@ class Wilks:
 
     def __init__(self, correlations: Correlations, starts: Ints, gaps: Mapping[int, Ints]) -> None:
         self.n_variables = len(starts) - 1
+        self.has_score = all(len(rows) <= FEW_GAPS * correlations.n_rows for rows in gaps.values())
         self._correlations = correlations
         self._starts = starts
         self._widths = np.diff(starts)

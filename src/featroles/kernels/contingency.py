@@ -24,6 +24,9 @@ MIN_SETS, MAX_SETS = 128, 1024
 CACHED_WORDS = 2**17
 # The fewest rows per cell of the occupied tables, on average, for a test to be believed.
 ROWS_PER_CELL = 5.0
+# Williams' expansion of the mean of G² diverges in thin tables, so its excess over the degrees of
+# freedom is capped. A single row between two equal levels has the excess 2 log 2 - 1 = 0.39.
+MAX_EXCESS = 0.4
 
 # The rows of the `groups` array. Groups of one stratum are next to each other.
 SIZE, STRATUM, SLOT = 0, 1, 2
@@ -120,45 +123,52 @@ def _split_as_labels(
 
 @kernel
 def _g_squared(
-    counts: Ints, n_planes: int, groups: Ints, n_groups: int, x_log_x: Floats
+    counts: Ints, n_planes: int, groups: Ints, n_groups: int, x_log_x: Floats, williams: bool
 ) -> tuple[float, float]:
     """G² and its degrees of freedom, or 0 of them if the rows are too few.
 
     ``counts[g * n_planes + k]`` is the number of group g's rows in the candidate's set k.
     """
-    half, df, n_cells, n_rows = 0.0, 0.0, 0, 0
+    half, df, excess, n_cells, n_rows = 0.0, 0.0, 0.0, 0, 0
     stop = 0
     while stop < n_groups:
-        first, size, margins = stop, 0, 0.0
+        first, size = stop, 0
         while stop < n_groups and groups[STRATUM, stop] == groups[STRATUM, first]:
             size += groups[SIZE, stop]
-            margins += x_log_x[groups[SIZE, stop]]
             stop += 1
         if stop - first == 1:
             continue
-        cells, rest = 0.0, size
-        n_seen = 0
-        for k in range(n_planes):
-            total = 0
-            for g in range(first, stop):
+        terms, across, down = x_log_x[size], 0.0, 0.0
+        n_seen, rest = 0, size
+        for k in range(n_planes + 1):
+            total = 0 if k < n_planes else rest
+            for g in range(first, stop if k < n_planes else first):
                 total += counts[g * n_planes + k]
-            margins += x_log_x[total]
-            n_seen += total > 0
-            rest -= total
-        n_seen += rest > 0
+            if total:
+                terms -= x_log_x[total]
+                across += 1 / total
+                n_seen += 1
+                rest -= total
         if n_seen == 1:
             continue
         for g in range(first, stop):
             left = groups[SIZE, g]
+            terms -= x_log_x[left]
+            down += 1 / left
             for k in range(n_planes):
-                cells += x_log_x[counts[g * n_planes + k]]
+                terms += x_log_x[counts[g * n_planes + k]]
                 left -= counts[g * n_planes + k]
-            cells += x_log_x[left]
-        half += cells + x_log_x[size] - margins - x_log_x[rest]
-        df += (stop - first - 1) * (n_seen - 1)
+            terms += x_log_x[left]
+        own_df = (stop - first - 1) * (n_seen - 1)
+        if williams:
+            excess += min((size * across - 1) * (size * down - 1) / (6 * size), MAX_EXCESS * own_df)
+        half += terms
+        df += own_df
         n_cells += (stop - first) * n_seen
         n_rows += size
-    return 2 * half, df if n_rows >= ROWS_PER_CELL * n_cells else 0.0
+    if df == 0 or n_rows < ROWS_PER_CELL * n_cells:
+        return 0.0, 0.0
+    return 2 * half / (1 + excess / df), df
 
 
 @kernel
@@ -176,6 +186,7 @@ def separate_counts(
     skip_last: Bools,
     rows: Bits,
     x_log_x: Floats,
+    williams: bool,
     target: int,
     given: Ints,
     pool: Ints,
@@ -226,7 +237,7 @@ def separate_counts(
                         while bits:
                             counts[labels[64 * word + lowest_bit(bits)] * n_planes + k] += 1
                             bits &= bits - np.uint64(1)
-            statistic, df = _g_squared(counts, n_planes, groups, n_groups, x_log_x)
+            statistic, df = _g_squared(counts, n_planes, groups, n_groups, x_log_x, williams)
             # A larger statistic on no more degrees of freedom has the smaller p-value.
             if df == 0 or (statistic >= weakest[i, 0] and df <= weakest[i, 1]):
                 continue

@@ -11,6 +11,7 @@ import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
 from featroles.independence.protocol import ConditionalTest
+from featroles.parallel import run_tasks
 from featroles.search.separation import (
     ALWAYS_TRIED,
     Separator,
@@ -55,6 +56,12 @@ class NeighbourSearch:
         if target not in self._found:
             self._found[target] = self._search(target)
         return self._found[target]
+
+    def search_all(self, n_jobs: int | None) -> None:
+        """Run every variable's search ahead of its use, in parallel."""
+        targets = self.variables.tolist()
+        found = run_tasks(NeighbourSearch._search, self, targets, n_jobs=n_jobs)
+        self._found = dict(zip(targets, found, strict=True))
 
     def symmetric(self, target: int) -> Neighbourhood:
         """`one_sided`, less the members whose own search rejects the target."""
