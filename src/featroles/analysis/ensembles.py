@@ -22,10 +22,11 @@ from featroles.parallel import run_tasks, serial_blas
 from featroles.table.dataset import Dataset, Target
 from featroles.table.table import Table
 
-# Past this many operations for a decomposition, about half a second, all resamples share one.
-SHARED_RIDGE_WORK = 2e9
+# Past this many operations for a decomposition, all resamples share one.
+SHARED_RIDGE_WORK = 1e8
 # A sparse matrix shares one only while its dense basis has no more cells than this.
 SPARSE_BASIS_CELLS = 1 << 27
+SHARED_GRAM_COLUMNS = 1000
 MAX_MODELS = 10_000
 
 
@@ -141,7 +142,10 @@ class _Work:
             if "none" in selection.strategies and fits and min(n, p) <= MAX_ORDER:
                 self.shared_ridge = SharedRidge(matrix)
         # Uncentred products lose the digits of a column whose mean dwarfs its spread.
-        elif n > p and (np.abs(design.mean) * design.factor <= 100 * design.spread).all():
+        if (
+            p < min(n, SHARED_GRAM_COLUMNS)
+            and (np.abs(design.mean) * design.factor <= 100 * design.spread).all()
+        ):
             self.gram = _raw_gram(matrix)
 
     def fit(self, columns: Ints, held: Ints) -> _Member:

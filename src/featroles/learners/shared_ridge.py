@@ -12,9 +12,10 @@ from featroles.learners.design import Design, Matrix, blocks
 from featroles.learners.press import eigenbasis
 
 # The penalties tried, as logs of multiples of the mean eigenvalue.
-_GRID = np.arange(-9, 6.1, 0.75)
-_TUNING_TOLERANCE, _FINAL_TOLERANCE = 1e-3, 1e-9
+_GRID = np.concatenate([[-17, -13.5, -11, -9, -7.5], np.arange(-6, 4, 0.75), [5, 7]])
+_TUNING_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-9
 _MAX_STEPS = 1000
+_PROBE_CELLS = 1000
 
 
 class SharedRidge:
@@ -28,51 +29,44 @@ class SharedRidge:
         values, vectors = values[1 - n :], vectors[:, 1 - n :]
         self._basis = design.times(vectors / np.sqrt(values)) if n > p else vectors.copy()
         self.alphas = (values.mean() if len(values) else 1.0) * np.exp(_GRID)
-        self._shrinkage = kept = values[:, None] / (values[:, None] + self.alphas)
-        powers = np.hstack([kept, kept**2])
-        diagonals = [np.square(self._basis[rows]) @ powers for rows in blocks(n, len(values), 256)]
-        leverage, squares = np.hsplit(np.vstack(diagonals) + 1 / n, 2)
-        self._room = 1 - leverage
-        # Each row's sum of squared off-diagonal entries of S.
-        self._support = np.maximum(squares - leverage**2, 0)
+        self._values = values[:, None]
+        self._shrinkage = self._values / (self._values + self.alphas)
+        squares = (np.square(self._basis[rows]) for rows in blocks(n, len(values), 256))
+        self._room = 1 - 1 / n - np.vstack([square @ self._shrinkage for square in squares])
+        self._probes = np.random.default_rng(0).choice([-1.0, 1.0], (n, -(-_PROBE_CELLS // n)))
 
     def fit(self, targets: Floats, held: Ints) -> tuple[Floats, Floats, float]:
         """Coefficients (p, k), intercepts and penalty for `targets` (n, k) without rows `held`."""
         n, k = targets.shape
         kept = np.delete(np.arange(n), held)
         mean = targets[kept].mean(axis=0)
-        centred = np.zeros((n, k))
-        centred[kept] = targets[kept] - mean
-        projection = self._basis.T @ centred
+        sides = np.hstack([targets, self._probes])
+        sides[kept] -= sides[kept].mean(axis=0)
+        sides[held] = 0
+        part, projection = self._basis[held], (sides.T @ self._basis).T
 
-        def fitted(choices: Ints, tolerance: float) -> Floats:
-            """The fit on all rows, of shape (n, len(choices), k)."""
-            shrinkage = self._shrinkage[:, choices].repeat(k, axis=1)
-            room = self._room[held][:, choices].repeat(k, axis=1)
-            known = np.tile(projection, len(choices))
+        def completed(choices: Ints, width: int, tolerance: float) -> tuple[Floats, Floats]:
+            """The first `width` sides, filled in at each penalty: in the basis, and their means."""
+            shrinkage = self._shrinkage[:, choices].repeat(width, axis=1)
+            room = self._room[held][:, choices].repeat(width, axis=1)
+            known = np.tile(projection[:, :width], len(choices))
             filled = _conjugate_gradients(part, n, shrinkage, room, known, tolerance)
-            outputs = self._basis @ (shrinkage * (known + part.T @ filled)) + filled.sum(axis=0) / n
-            return outputs.reshape(n, len(choices), k)
+            return known + part.T @ filled, filled.sum(axis=0) / n
 
-        part = self._basis[held]
-        residuals = centred[:, None] - fitted(np.arange(len(self.alphas)), _TUNING_TOLERANCE)
-        errors = np.square(residuals[kept]).sum(axis=2) / self._room_without(held, kept) ** 2
-        best = int(errors.sum(axis=0).argmin())
-        outputs = fitted(np.array([best]), _FINAL_TOLERANCE)[:, 0]
-        # The dual weights are the residuals over the penalty, and zero on the held-out rows.
-        dual = (centred - outputs) / self.alphas[best]
-        dual[held] = 0
-        coef = self._design.transposed_times(dual)
-        return *self._design.in_given_units(coef, mean + outputs.mean(axis=0)), self.alphas[best]
-
-    def _room_without(self, held: Ints, kept: Ints) -> Floats:
-        """One minus the kept rows' leverage, with the held-out rows' share of it as its mean.
-
-        The exact value costs as much as a new decomposition. It only chooses the penalty.
-        """
-        room = self._room[kept]
-        lost = len(held) / len(kept) * self._support[kept] / self._room.mean(axis=0)
-        return np.maximum(room - lost, room / 2)
+        width = sides.shape[1]
+        whole, means = completed(np.arange(len(self.alphas)), width, _TUNING_TOLERANCE)
+        fitted = (self._shrinkage.repeat(width, axis=1) * whole).T @ self._basis.T + means[:, None]
+        residuals = sides.T - fitted.reshape(-1, width, n)
+        residuals[..., held] = 0
+        # The leverages without the held-out rows would cost a new decomposition. Those of the whole
+        # matrix are scaled to their sum, which the residuals of random signs give (Hutchinson).
+        total_room = np.einsum("ajn,nj->a", residuals[:, k:], sides[:, k:]) / (width - k)
+        room = self._room.T * (total_room / self._room[kept].sum(axis=0))[:, None]
+        best = np.square(residuals[:, :k] / room[:, None]).sum(axis=(1, 2)).argmin()
+        whole, means = completed(np.array([best]), k, _FINAL_TOLERANCE)
+        alpha = float(self.alphas[best])
+        coef = self._design.transposed_times(self._basis @ (whole / (self._values + alpha)))
+        return *self._design.in_given_units(coef, mean + means), alpha
 
 
 def _conjugate_gradients(
