@@ -19,7 +19,7 @@ from featroles.independence.channels import (
 from featroles.independence.rows import Rows
 from featroles.independence.variables import Variables, smooth_terms
 from featroles.kernels.expansion import nested_statistics
-from featroles.learners.softmax import effect_penalties, fit_softmax, indicators
+from featroles.learners.softmax import effect_penalties, fit_softmax, gram, indicators, inverse
 from featroles.table.table import BLOCK_CELLS
 
 # The variables that are multiplied together (one, for a main effect), and the size of their bases.
@@ -121,6 +121,9 @@ class Context:
 
     def changed(self, terms: Terms, extra: Floats | None = None) -> "Context":
         return Context(self.variables, self.rows, self.response, terms, extra, self)
+
+    def on(self, rows: Rows) -> "Context":
+        return Context(self.variables, rows, self.response, self.terms, self.extra, self)
 
     def without(self, j: int) -> "Context":
         return self.changed({term: size for term, size in self.terms.items() if j not in term})
@@ -224,7 +227,9 @@ class Context:
         weights = np.array(shares)
         weights /= weights.sum(axis=(0, 2), keepdims=True)
         combined = (np.array(logs) - np.log(weights + 1e-30)).min(axis=0)
-        return np.minimum(combined.min(axis=1), 0.0), combined.argmin(axis=1)
+        lowest = np.minimum(combined.min(axis=1), 0.0)
+        # The plainest size that has most of the evidence: a finer one can still be added later.
+        return lowest, np.argmax(combined <= 0.75 * lowest[:, None], axis=1)
 
     def _statistics(self, terms: Floats, offsets: Ints) -> Iterator[tuple[str, Floats]]:
         projection, prepared = None, terms
@@ -251,15 +256,19 @@ class Context:
                 nested_statistics(pooled, offsets, score, variance, out)
                 yield "trend", out
 
+    @cached_property
+    def _covariance(self) -> Floats:
+        channel = self.channels["mean"][0]
+        factor = channel.projection.inverse
+        return factor @ gram(self.design, channel.variance) @ factor
+
     def wald(self, j: int) -> float:
         """A rough log p-value for a member, without refitting; 0 where there is none."""
         if self.rows.dependent or len(self.coefficients) > 1 or self.is_exact:
             return 0.0
         at = np.r_[tuple(place for term, place in self.places.items() if j in term)]
-        channel = self.channels["mean"][0]
-        projection = channel.projection
-        mass = self.rows.count if projection.weights is None else projection.weights.sum()
-        covariance = projection.inverse[np.ix_(at, at)] * channel.variance.sum() / mass
+        if len(at) == 0:
+            return 0.0
         effect = self.coefficients[0, at]
-        statistic = effect @ np.linalg.solve(covariance, effect) if len(at) else 0.0
+        statistic = effect @ inverse(self._covariance[np.ix_(at, at)]) @ effect
         return float(log_chi2(np.array(statistic), np.array(len(at))))

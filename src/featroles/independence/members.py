@@ -1,14 +1,14 @@
 """The test of a column that is already in the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from featroles.arrays import Floats
 from featroles.independence.context import Context, Response, Term
-from featroles.independence.refine import probe, refine, sizes_up_to
+from featroles.independence.refine import leading_terms, probe, refine, sizes_up_to
 from featroles.independence.score import USUAL_SIZE, main_probe
-from featroles.independence.screen import Screen
+from featroles.independence.screen import Screen, standardised
 from featroles.independence.variables import smooth_terms
 from featroles.learners.corners import corner_terms
 
@@ -16,6 +16,9 @@ from featroles.learners.corners import corner_terms
 _INTERACTION_SHARE = 0.15
 MAIN_COST = -float(np.log(1 - _INTERACTION_SHARE))
 _INDEX_SIZE = 6
+_MOST_PARENTS = 8
+# Past this size of design, the terms chosen for the column have to do for the target too.
+_REFINED_CELLS = 300_000
 
 
 def member_log_p(full: Context, null: Context, j: int, choices: Mapping[Term, float]) -> float:
@@ -32,26 +35,47 @@ def member_log_p(full: Context, null: Context, j: int, choices: Mapping[Term, fl
     return min(0.0, float(np.min(null.test(probes)[0] + [MAIN_COST, *np.log(costs)])))
 
 
-def guarded(null: Context, j: int, rivals: Sequence[int], screen: Screen) -> Context:
-    """`null` with `rivals`, and with every term that helps to predict `j` from the others.
+def guarded(null: Context, j: int, screen: Screen) -> Context:
+    """`null` with every term that helps to predict `j` from the other columns.
 
     A column that is a function of the others plus noise looks useful wherever the model of the
     target falls short of that function. Such a bias is the product of two misfits, the target's and
-    the column's, so terms are chosen for both (Belloni, Chernozhukov and Hansen's double selection).
+    the column's, so terms are chosen for both: Belloni, Chernozhukov and Hansen's double selection.
     """
     variables, rows = null.variables, null.rows
-    terms = {**dict.fromkeys(((k,) for k in rivals), 1), **null.terms}
-    if not terms:
+    if not null.terms or not len(variables.terms(j, 1)):
         return null
-    own = Response(_direction(null, j)[None])
-    column = refine(Context(variables, rows, own, terms), screen, level=0.3)
-    extra = _index_terms(column)
-    if len(column.members) > 1 and not column.is_exact:
+    own = _direction(null, j)
+    parents = _possible_parents(null, own)
+    if not parents:
+        return null
+    terms = {term: size for term, size in null.terms.items() if parents.issuperset(term)}
+    column = refine(Context(variables, rows, Response(own[None]), terms), screen, level=0.3)
+    extra = [_index_terms(column), _index_terms(null)]
+    if not column.is_exact:
         inputs = np.concatenate([variables.terms(k, 1)[:4] for k in column.members])
-        room = rows.used // 3 - len(column.design) - len(extra)
-        extra = np.concatenate([extra, corner_terms(inputs, column.design, own.values[0], room)])
-    extra = np.concatenate([extra, _index_terms(null)])
-    return refine(null.changed(column.terms, extra[: max(column.room, 0)]), screen, level=0.3)
+        room = null.room // 2 - len(column.design)
+        extra.insert(0, corner_terms(inputs, column.design, own, room))
+    richer = null.changed(
+        {**null.terms, **column.terms}, np.concatenate(extra)[: max(null.room // 2, 0)]
+    )
+    if rows.count * len(richer.design) > _REFINED_CELLS:
+        return richer
+    return refine(richer, screen, level=0.3)
+
+
+def _possible_parents(null: Context, own: Floats) -> set[int]:
+    """The members to model a column on: none if it is unrelated to all, else the closest few."""
+    terms = list(null.terms)
+    rows, owners = leading_terms(null.variables, terms, 2)
+    signals = standardised(np.array([own, np.abs(own - np.median(own))])).astype(np.float32)
+    df = owners.sum(axis=1)
+    squares = (owners @ np.square(rows @ signals.T)).max(axis=1) / len(own)
+    excess = squares - df - 4 * np.sqrt(2 * df)
+    if excess.max() < 4:
+        return set()
+    closest = (j for k in np.argsort(-excess, kind="stable") for j in terms[k])
+    return set(list(dict.fromkeys(closest))[:_MOST_PARENTS])
 
 
 def _direction(null: Context, j: int) -> Floats:

@@ -61,3 +61,13 @@ class GrowingTest(Protocol):
         ...
 
     def drop(self, j: int) -> None: ...
+
+
+class LinkTest(Protocol):
+    """Finds which columns depend, by themselves, on which."""
+
+    def links(
+        self, sources: Ints, candidates: Ints, log_level: float
+    ) -> dict[int, tuple[int, float]]:
+        """For each candidate that depends on a source: one such source, and the log p-value."""
+        ...

@@ -29,6 +29,10 @@ class Screen(Protocol):
         """Shape (len(columns), len(signals)), for signals of mean 0 and variance 1."""
         ...
 
+    def known_cells(self) -> Ints:
+        """How many cells of each column are not gaps."""
+        ...
+
 
 def make_screen(table: Table, n_jobs: int | None = 1) -> Screen:
     """Bit sets for a binary matrix, the non-zeros of a sparse one, and bins for all else."""
@@ -85,6 +89,9 @@ class BinScreen:
         parts = run_tasks(_screen_run, (self, lanes), runs, n_jobs=self.n_jobs, in_place=True)
         return np.concatenate(parts)[:, : len(signals)]
 
+    def known_cells(self) -> Ints:
+        return self.counts[:, :-1].sum(axis=1)
+
 
 def _bin_span(shared: tuple[BinScreen, Table], span: Ints) -> None:
     screen, table = shared
@@ -132,6 +139,9 @@ class BitScreen:
         centred = (sums - ones * steps.mean(axis=1)) * step.T
         return centred**2 / (ones * (1 - ones / self.n_rows) + 1e-9)
 
+    def known_cells(self) -> Ints:
+        return np.full(len(self.sources), self.n_rows)
+
 
 class SparseScreen:
     """Two sparse products: one with where a column is non-zero, and one with its values."""
@@ -141,6 +151,8 @@ class SparseScreen:
 
         by_column = sparse.csr_array(matrix.T)[sources]
         values = np.nan_to_num(by_column.data.astype(np.float64))
+        gaps = np.append(0, np.cumsum(np.isnan(by_column.data)))[by_column.indptr]
+        self.known = by_column.shape[1] - np.diff(gaps)
         self.views = []
         for data in ((values != 0).astype(np.float64), values):
             view = sparse.csr_array((data, by_column.indices, by_column.indptr), by_column.shape)
@@ -153,3 +165,6 @@ class SparseScreen:
             (view @ by_row)[columns] ** 2 / spread[columns, None] for view, spread in self.views
         ]
         return np.maximum(*found)
+
+    def known_cells(self) -> Ints:
+        return self.known

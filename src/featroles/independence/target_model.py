@@ -1,6 +1,6 @@
 """The score test, kept up for one target while a search adds and removes columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from math import comb
 
@@ -36,7 +36,7 @@ class TargetModel:
         self.is_full = False
         """Whether a column was turned away because the rows could bear no more terms."""
         self.choices: dict[Term, float] = {}
-        self.tried: set[int] = set()
+        self._suspects: tuple[Context, set[int]] | None = None
         self._overlaps: dict[int, Floats] = {}
         self._scans: dict[Reach, ProductScan] = {}
 
@@ -44,29 +44,26 @@ class TargetModel:
     def members(self) -> list[int]:
         return self.context.members
 
-    def on_rows(self, kept: Bools, extra: Sequence[int]) -> "TargetModel":
-        """This model, with `extra` columns, refitted on some of the rows."""
-        other, context = copy(self), self.context
-        terms = {**{(j,): 1 for j in extra}, **context.terms}
-        rows = context.rows.only(kept)
-        other.context = Context(self.variables, rows, context.response, terms, start=context)
+    def on_rows(self, kept: Bools) -> "TargetModel":
+        """This model, refitted on some of the rows."""
+        other = copy(self)
+        other.context = self.context.on(self.context.rows.only(kept))
         return other
 
     def evidence(self, signals: Floats) -> Floats:
         """The screen's evidence for every candidate (a block has its best column's)."""
-        found = self.screen.evidence(standardised(signals), np.arange(self.variables.target))
-        for j, members in self.variables.blocks.items():
-            found[j] = found[list(members)].max(axis=0)
-        return found[self.candidates]
+        return self.variables.by_block(self.screen.evidence, standardised(signals), self.candidates)
 
     def overlaps(self, members: Sequence[int]) -> Floats:
         """Shape (candidates, members): roughly the share of each member that a column explains."""
+        if not members:
+            return np.zeros((len(self.candidates), 0))
         if new := [j for j in members if j not in self._overlaps]:
             signals, owners = leading_terms(self.variables, [(j,) for j in new], 1)
             shares = self.evidence(signals) / self.variables.n_rows
             for j, owned in zip(new, owners > 0, strict=True):
                 self._overlaps[j] = shares[:, owned].max(axis=1, initial=0.0)
-        return np.array([self._overlaps[j] for j in members]).reshape(-1, len(self.candidates)).T
+        return np.array([self._overlaps[j] for j in members]).T
 
     def shortlist(self, context: Context, log_level: float, count: int) -> tuple[Ints, Floats]:
         """The columns outside `context` that might reach `log_level`, and everyone's evidence."""
@@ -98,7 +95,6 @@ class TargetModel:
         ):
             for term, size in additions:
                 with_term(terms, term, size)
-                self.tried.update(term)
             self.context = context.changed(terms)
         return bool(additions)
 
@@ -206,22 +202,24 @@ class TargetModel:
     def log_p(self, j: int, log_level: float, careful: bool = False) -> float:
         context = self.context
         if careful and self.is_suspect(j):
-            return self.log_p_given(j, [])
-        if (rough := context.wald(j)) < 3 * log_level - 10:
+            return self.log_p_given(j, {}, context.without(j))
+        rough = context.wald(j) + np.log(max([1, *(n for t, n in self.choices.items() if j in t)]))
+        if rough < 1.5 * log_level - 3:
             return rough
         return member_log_p(context, context.without(j), j, self.choices)
 
-    def log_p_given(self, j: int, rivals: Sequence[int], null: Context | None = None) -> float:
-        """A member's log p-value given the other members and `rivals`, guarded against misfit."""
-        null = guarded(null or self.context.without(j), j, rivals, self.screen)
-        return member_log_p(self.context, null, j, self.choices)
+    def log_p_given(self, j: int, rivals: Mapping[int, int], null: Context) -> float:
+        """A member's log p-value given `null` (the others) and `rivals`, with their sizes."""
+        if rivals:
+            null = null.changed({**null.terms, **{(k,): size for k, size in rivals.items()}})
+        return member_log_p(self.context, guarded(null, j, self.screen), j, self.choices)
 
     def is_suspect(self, j: int) -> bool:
         """Whether a member could owe its place to a misfit of the others' effects."""
         context = self.context
-        if getattr(self, "_judged", None) is not context:
-            self._judged, self._suspects = context, _suspects(context)
-        return j in self._suspects
+        if self._suspects is None or self._suspects[0] is not context:
+            self._suspects = context, _suspects(context)
+        return j in self._suspects[1]
 
     def drop(self, j: int) -> None:
         self.context = self.context.without(j)

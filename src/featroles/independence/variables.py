@@ -1,6 +1,6 @@
 """Every column, whatever its type, as a few numeric terms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
 from math import prod
@@ -79,6 +79,7 @@ class Variables:
         self._terms: dict[int, tuple[int, Floats]] = {}
         self._base: dict[int, int] = {}
         self._most: dict[int, int] = {}
+        self._has_gaps: set[int] = set()
         self._bytes = 0
 
     def members(self, j: int) -> Sequence[int]:
@@ -108,6 +109,20 @@ class Variables:
             return np.array(rows).reshape(-1, self.n_rows)
         return self._column_terms(j, size)
 
+    def observed_terms(self, j: int, size: int) -> Floats:
+        """Like `terms`, less the indicator of a numeric column's gaps."""
+        terms = self.terms(j, size)
+        return np.delete(terms, 1, axis=0) if j in self._has_gaps and len(terms) > 1 else terms
+
+    def by_block(
+        self, measure: Callable[[Floats, Ints], Floats], signals: Floats, columns: Ints
+    ) -> Floats:
+        """``measure(signals, columns)``, where a block gets the highest value of its columns."""
+        found = measure(signals, columns)
+        for k in np.flatnonzero(np.isin(columns, list(self.blocks))) if self.blocks else ():
+            found[k] = measure(signals, np.array(self.blocks[columns[k]])).max(axis=0)
+        return found
+
     def product(self, term: Sequence[int], size: int) -> tuple[Floats, list[int]]:
         """The products of several variables' terms, and how many there are at sizes 1, 2, ..."""
         block, grade = self.terms(term[0], size), self._grades(term[0], size)
@@ -124,6 +139,8 @@ class Variables:
 
     def growth(self, j: int) -> int:
         """How many terms a variable gains, at most, from one size to the next."""
+        if j not in self._base:
+            self.terms(j, 1)
         return sum(
             self._most.get(k, 0) != self._base[k] + 1 and not self.is_category(k)
             for k in self.members(j)
@@ -152,14 +169,16 @@ class Variables:
             self._base[j], size = len(terms), MAX_LEVELS
         else:
             self._base[j] = int(np.isnan(values.sum()))
+            if self._base[j] and j not in self.blocks:
+                self._has_gaps.add(j)
             size = max(size, 2)
             terms = smooth_terms(values, size + self._base[j])
             if len(terms) < size + self._base[j]:
                 terms, size, self._most[j] = terms.copy(), MAX_LEVELS, len(terms)
             if j != self.target and self.table.names[j] in self.table.dates:
-                waves = _calendar_terms(values)
+                waves, first = _calendar_terms(values), 1 + self._base[j]
                 self._base[j] += len(waves)
-                terms = np.vstack([terms[:1], *waves, terms[1:]])
+                terms = np.vstack([terms[:first], *waves, terms[first:]])
         self._remember(j, size, terms)
         return terms
 

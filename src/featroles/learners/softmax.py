@@ -57,11 +57,17 @@ def effect_penalties(design: Floats, strength: float) -> Floats:
 
 
 def fit_softmax(
-    design: Floats, outcomes: Floats, weights: Floats | None, penalties: Floats, start: Floats
+    design: Floats,
+    outcomes: Floats,
+    weights: Floats | None,
+    penalties: Floats,
+    start: Floats,
+    blocks: list[Floats] | None = None,
 ) -> tuple[Floats, Floats, float]:
     """Coefficients, probabilities and the penalised log-loss, by damped Newton steps.
 
-    `outcomes` holds `indicators`; `start` has shape (classes - 1, terms).
+    `outcomes` holds `indicators`; `start` has shape (classes - 1, terms). `blocks` are inverse
+    Hessians, one for each class, that are near enough to begin with.
     """
     mass = np.ones(design.shape[1]) if weights is None else weights
     observed = (outcomes * mass) @ design.T
@@ -72,16 +78,15 @@ def fit_softmax(
         return coefficients, fitted, float(mass @ normaliser + penalty)
 
     current = evaluate(start)
-    blocks: list[Floats] = []
-    gain = np.inf
+    gain = 0.0
     for _ in range(50):
         coefficients, fitted, loss = current
         gradient = observed - (fitted * mass) @ design.T - penalties * coefficients
         # Near the optimum the curvature no longer changes, and the last one serves.
-        if gain > 0.002 * loss:
+        if blocks is None or gain > 0.01 * loss:
             ridge = np.diag(penalties)
             blocks = [inverse(gram(design, mass * p * (1 - p)) + ridge) for p in fitted]
-        step = _newton_step(design, fitted, mass, penalties, blocks, gradient)
+        step = newton_step(design, fitted, mass, penalties, blocks, gradient)
         if np.vdot(step, gradient) < 0.05:
             break
         trial = evaluate(coefficients + step)
@@ -94,7 +99,7 @@ def fit_softmax(
     return current
 
 
-def _newton_step(
+def newton_step(
     design: Floats,
     fitted: Floats,
     mass: Floats,

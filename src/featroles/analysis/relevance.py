@@ -1,0 +1,243 @@
+"""Strong, weak, undecided or irrelevant: the verdicts of the default method."""
+
+from dataclasses import dataclass
+from math import exp, log
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from featroles.analysis.rivals import Standing, standing
+from featroles.analysis.selection import Selection
+from featroles.analysis.study import Study
+from featroles.analysis.verdicts import Verdicts
+from featroles.arrays import Floats, Ints
+from featroles.findings import Finding
+from featroles.independence.links import Links
+from featroles.independence.score import scan_context
+from featroles.parallel import with_progress
+from featroles.search.closure import Closure, closure
+
+# The weak list spends alpha in two parts: on links to the target, and on links between columns.
+_TARGET_SHARE = 0.3
+_LINK_SHARE = 0.3
+# A p-value within this factor of its threshold leaves a column undecided.
+_DOUBT = 8.0
+_CLOSURE_CELLS = 2e10
+# Up to this many cells every column gets the full test; beyond, only the screen's shortlist.
+_FULLY_TESTED_CELLS = 3_000_000
+_MIN_USABLE_ROWS = 5
+_NO_LINK = "No evidence of a link to the target or to a relevant column."
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The tests behind the verdicts. Arrays have an entry for every column of the study."""
+
+    given_blanket: Floats
+    """Log p-values given the selected columns; for one of those, given the others."""
+    by_itself: Floats
+    sizes: Ints
+    """The size of basis that suits a column by itself."""
+    standings: dict[int, Standing]
+    closure: Closure
+    log_alone: float
+    log_doubt: float
+
+
+def gather(study: Study, selection: Selection, alpha: float, progress: bool | None) -> Evidence:
+    model, candidates = selection.model, study.candidates
+    members, count = model.members, max(len(candidates), 1)
+    log_alone = log(_TARGET_SHARE * alpha / count)
+    by_itself, sizes = _by_itself(study, selection, log_alone)
+    direct = candidates[by_itself[candidates] < log_alone]
+    relevant = list(dict.fromkeys([*members, *direct[np.argsort(by_itself[direct])].tolist()]))
+    # Where nothing at all is found, a near miss is most likely chance.
+    doubt = _DOUBT if relevant else 1.3
+    log_doubt = min(selection.log_level + log(doubt), max(selection.log_level, log(0.02)))
+
+    links = Links(model.variables, model.screen, study.test.rows, study.number_rows)
+    most_pairs = _CLOSURE_CELLS / model.variables.n_rows
+    reached = closure(links, relevant, candidates, _LINK_SHARE * alpha, doubt, most_pairs)
+    others = np.array(sorted({*relevant, *reached.links} - {*members}), dtype=np.intp)
+    strengths = links.strengths(np.array(members, dtype=np.intp), others)
+    standings = {}
+    for k, j in with_progress(enumerate(members), len(members), "Testing columns", progress):
+        close = np.flatnonzero(strengths[:, k] > 2 * log(count) + 6)
+        neighbours = others[close[np.argsort(-strengths[close, k], kind="stable")]]
+        standings[j] = standing(model, j, neighbours, selection.log_level, log_doubt)
+
+    given_blanket = _given_blanket(study, selection) if members else by_itself.copy()
+    for j, value in [*selection.removed.items(), *((j, s.log_p) for j, s in standings.items())]:
+        given_blanket[j] = value if j in standings else max(value, given_blanket[j])
+    return Evidence(given_blanket, by_itself, sizes, standings, reached, log_alone, log_doubt)
+
+
+def _screened(evidence: Floats) -> Floats:
+    """A cautious log p-value from the screen alone, for columns far from any threshold."""
+    return np.minimum(log_ndtr(-np.sqrt(evidence.astype(np.float64))) + log(8), 0.0)
+
+
+def _given_blanket(study: Study, selection: Selection) -> Floats:
+    model, columns = selection.model, study.candidates
+    logs = np.zeros(len(study.names))
+    if not model.context.channels:
+        return logs
+    if len(columns) * model.variables.n_rows > _FULLY_TESTED_CELLS:
+        places, evidence = model.shortlist(model.context, selection.log_level / 2, 100)
+        logs[columns] = np.maximum(_screened(evidence), selection.log_level / 2)
+        columns = columns[places]
+    columns = columns[~np.isin(columns, model.members)]
+    logs[columns] = model.outsiders(columns)
+    return logs
+
+
+def _by_itself(study: Study, selection: Selection, log_level: float) -> tuple[Floats, Ints]:
+    model, candidates = selection.model, study.candidates
+    logs, sizes = np.zeros(len(study.names)), np.ones(len(study.names), dtype=np.intp)
+    if not len(candidates):
+        return logs, sizes
+    places, evidence = model.shortlist(model.empty, log_level, len(candidates))
+    logs[candidates] = np.maximum(_screened(evidence), log_level / 2)
+    columns = candidates[places]
+    if not model.members and len(candidates) * model.variables.n_rows <= _FULLY_TESTED_CELLS:
+        columns = candidates
+    logs[columns], sizes[columns] = scan_context(model.empty, columns)
+    if study.number_rows is not study.test.rows:
+        numbers = [j for j in candidates.tolist() if not model.variables.is_category(j)]
+        logs[numbers] = scan_context(model.empty.on(study.number_rows), numbers)[0]
+    return logs, sizes
+
+
+def judge(study: Study, selection: Selection, evidence: Evidence) -> Verdicts:
+    names, verdicts = study.names, Verdicts(len(study.names), _NO_LINK)
+    judged, given, alone = verdicts.judged, evidence.given_blanket, evidence.by_itself
+    candidates = study.candidates
+    verdicts.numbers["p_value"][candidates] = np.exp(given[candidates])
+
+    # Later statements overrule earlier ones, as stronger evidence does weaker.
+    for j in _short_of_rows(study):
+        judged[j] = ("undecided", "Too few rows have a value of their own in it to tell.")
+    for j, (source, value) in evidence.closure.doubts.items():
+        judged[j] = ("undecided", f"It may be linked to {names[source]!r} ({_p(value)}).")
+    margin = evidence.log_doubt - selection.log_level
+    for j in candidates[alone[candidates] < evidence.log_alone + margin].tolist():
+        judged[j] = ("undecided", f"It may predict the target by itself ({_p(alone[j])}).")
+    for j, (source, value) in evidence.closure.links.items():
+        link = f"It is linked to the relevant column {names[source]!r} ({_p(value)})"
+        judged[j] = ("weak", f"{link}, but adds nothing to the blanket.")
+    for j in candidates[alone[candidates] < evidence.log_alone].tolist():
+        link = f"It predicts the target by itself ({_p(alone[j])})"
+        judged[j] = ("weak", f"{link}, but adds nothing to the blanket.")
+    for j in candidates[given[candidates] < evidence.log_doubt].tolist():
+        start = "It is relevant, and" if verdicts.relevance(j) == "weak" else "It"
+        judged[j] = ("undecided", f"{start} may add to the blanket ({_p(given[j])}).")
+    for j, own in evidence.standings.items():
+        judged[j] = _judge_member(study, selection, evidence, j)
+        if own.substitutes:
+            verdicts.substitutes[j] = own.substitutes
+        for k in own.substitutes:
+            judged[k] = ("weak", f"It can stand in for {names[j]!r}, which is in the blanket.")
+    verdicts.findings += _limits(study, selection, evidence)
+    return verdicts
+
+
+def _judge_member(
+    study: Study, selection: Selection, evidence: Evidence, j: int
+) -> tuple[str, str]:
+    own, names = evidence.standings[j], study.names
+    if own.log_p < selection.log_level:
+        terms = selection.model.context.terms
+        partners = dict.fromkeys(k for term in terms if j in term for k in term if k != j)
+        how = f" It acts together with {quoted(study, list(partners))}." if partners else ""
+        return (
+            "strong",
+            f"It tells about the target what no other column does ({_p(own.log_p)}).{how}",
+        )
+    if own.substitutes:
+        return "weak", f"It predicts the target, but {names[own.substitutes[0]]!r} can replace it."
+    if own.rivals and own.log_p > evidence.log_doubt:
+        return "weak", f"It predicts the target, but adds nothing to {quoted(study, own.rivals)}."
+    return "undecided", f"It is relevant, and perhaps cannot be replaced ({_p(own.log_p)})."
+
+
+def quoted(study: Study, columns: list[int]) -> str:
+    shown = ", ".join(repr(study.names[j]) for j in columns[:4])
+    return shown if len(columns) <= 4 else f"{shown} and {len(columns) - 4} more"
+
+
+def _p(log_p: float) -> str:
+    return "p < 1e-16" if log_p < log(1e-16) else f"p = {exp(log_p):.1g}"
+
+
+def _short_of_rows(study: Study) -> list[int]:
+    """Columns that are nearly all gaps, so that no effect of theirs could show."""
+    known = study.test.screen.known_cells()[study.candidates]
+    least = min(2 * _MIN_USABLE_ROWS, study.test.rows.count // 2)
+    return study.candidates[known < least].tolist()
+
+
+def _limits(study: Study, selection: Selection, evidence: Evidence) -> list[Finding]:
+    """What the searches left out."""
+    model, count, messages = selection.model, len(study.candidates), []
+    extents = []
+    for order, extent in model.reaches.items():
+        kind = "pairs" if order == 2 else "triples"
+        if extent.columns < count:
+            extents.append(f"{kind} among the {extent.columns:,} likeliest columns")
+        elif extent.rows < min(model.variables.n_rows, 5000):
+            extents.append(f"{kind} on {extent.rows:,} of the rows")
+    if extents:
+        messages.append(
+            "Effects that show only when columns are taken together were sought in "
+            f"{' and in '.join(extents)}."
+        )
+    if model.is_full:
+        messages.append("The model reached its size limit, so the blanket may lack columns.")
+    if unexplored := evidence.closure.unexplored:
+        messages.append(
+            f"Links from {unexplored:,} weak columns were not followed, so columns that are "
+            "linked only to those appear as irrelevant."
+        )
+    return [Finding("search-limit", [], message) for message in messages]
+
+
+def with_counts(
+    study: Study, verdicts: Verdicts, evidence: Evidence, n_strong: int | None, n_weak: int | None
+) -> None:
+    """Cut or extend the lists to the counts that the user knows, by rank of evidence."""
+    candidates = study.candidates.tolist()
+    if n_strong is not None:
+        ranked = sorted(candidates, key=lambda j: (j in study.copies, evidence.given_blanket[j]))
+        for j in verdicts.having("strong"):
+            if j not in ranked[:n_strong]:
+                verdicts.judged[j] = ("weak", f"It is relevant, but not among the top {n_strong}.")
+        for j in ranked[:n_strong]:
+            if verdicts.relevance(j) != "strong":
+                verdicts.judged[j] = ("strong", f"It is among the {n_strong} that add the most.")
+        verdicts.blanket = ranked[:n_strong] + [
+            j
+            for j in verdicts.blanket
+            if j not in ranked[:n_strong] and (j in verdicts.substitutes or j in study.copies)
+        ]
+    if n_weak is None:
+        return
+    strong = [j for j in verdicts.having("strong") if j not in study.copies]
+    rest = np.setdiff1d(study.candidates, strong)
+    links = Links(study.test.variables, study.test.screen, study.test.rows)
+    linked = _screened(
+        links.strengths(np.array(strong, dtype=np.intp), rest).max(axis=1, initial=0)
+    )
+    support = dict(zip(rest.tolist(), np.minimum(linked, evidence.by_itself[rest]), strict=True))
+    left = n_weak
+    for j in sorted(
+        support, key=lambda j: (verdicts.relevance(j) not in ("weak", "strong"), support[j])
+    ):
+        if left > 0 and verdicts.relevance(j) not in ("weak", "strong"):
+            verdicts.judged[j] = ("weak", f"It is among the {n_weak} with the clearest links.")
+        elif left <= 0 and j in verdicts.judged:
+            verdicts.judged[j] = (
+                "irrelevant",
+                f"It is not among the {n_weak} weak columns asked for.",
+            )
+        left -= 1 + len(study.copies.get(j, ()))
+    verdicts.blanket = [j for j in verdicts.blanket if verdicts.relevance(j) != "irrelevant"]

@@ -1,0 +1,57 @@
+"""Whether other columns can replace a selected one.
+
+A column that is significant given the rest of the blanket may still be a near copy, or the total,
+of columns that were left out because it was chosen first. So it is tested again, given those too.
+"""
+
+from dataclasses import dataclass
+from math import log
+
+import numpy as np
+
+from featroles.arrays import Ints
+from featroles.independence.members import member_log_p
+from featroles.independence.score import scan_context
+from featroles.independence.target_model import TargetModel
+
+_MOST_NEIGHBOURS = 40
+_MOST_RIVALS = 25
+_MOST_SUBSTITUTES = 10
+# The closest neighbours are rivals even where their own effect does not show, as in a product.
+_ALWAYS_RIVALS = 3
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A member's log p-value given the other members and its `rivals`, best rival first."""
+
+    log_p: float
+    rivals: list[int]
+    substitutes: list[int]
+
+
+def standing(
+    model: TargetModel, j: int, neighbours: Ints, log_level: float, log_doubt: float
+) -> Standing:
+    """`neighbours` are the columns outside the blanket that depend on `j`, closest first."""
+    full, variables = model.context, model.variables
+    null = full.without(j)
+    neighbours = neighbours[:_MOST_NEIGHBOURS]
+    logs, sizes = scan_context(null, neighbours)
+    rivals: dict[int, int] = {}
+    room = min(null.rows.used // 8, null.room // 2)
+    for k in np.argsort(logs, kind="stable").tolist():
+        width = variables.width((neighbours[k],), sizes[k])
+        is_rival = logs[k] < log(0.01) or k < _ALWAYS_RIVALS
+        if is_rival and width <= room and len(rivals) < _MOST_RIVALS:
+            rivals[int(neighbours[k])] = int(sizes[k])
+            room -= width
+    log_p = model.log_p_given(j, rivals, null)
+    substitutes = []
+    if log_p >= log_level:
+        gains = dict(zip(neighbours.tolist(), logs.tolist(), strict=True))
+        for k in [k for k in rivals if gains[k] < log_doubt][:_MOST_SUBSTITUTES]:
+            swapped = null.changed({**null.terms, (k,): max(rivals[k], full.terms[(j,)])})
+            if member_log_p(full, swapped, j, model.choices) > max(log_doubt, gains[k] / 2):
+                substitutes.append(k)
+    return Standing(log_p, list(rivals), substitutes)

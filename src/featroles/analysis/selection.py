@@ -1,0 +1,32 @@
+"""The columns that the error-controlled test selects."""
+
+from dataclasses import dataclass
+from math import log
+
+from featroles.analysis.study import Study
+from featroles.independence.target_model import TargetModel
+from featroles.search.grow_shrink import grow_shrink
+
+# The share of alpha that the strong list spends. Its tests are approximate, and this is the margin.
+_STRONG_SHARE = 0.5
+# Multiplications allowed to each scan of all pairs or all triples of columns.
+QUICK_BUDGET = 1e9
+THOROUGH_BUDGET = 1.5e10
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`model.members` are significant at `log_level`, each given the others."""
+
+    model: TargetModel
+    log_level: float
+    removed: dict[int, float]
+    """The last log p-value of each column that entered and was removed again."""
+
+
+def select(study: Study, alpha: float, budget: float) -> Selection:
+    count = max(len(study.candidates), 1)
+    log_level = log(_STRONG_SHARE * alpha / count)
+    model = TargetModel(study.test, study.candidates, budget)
+    removed = grow_shrink(model, count, log_level) if len(study.candidates) else {}
+    return Selection(model, log_level, removed)
