@@ -39,7 +39,7 @@ def build(names=NAMES, *, target="sales", noise=3, **changes):
         p_value = (k + 1) / (noise + 1)
         rows[name] = ("irrelevant", False, "", nan, p_value, nan, nan, nan, 0.0, 0.0, "No link.")
     table = pd.DataFrame(
-        list(rows.values()), pd.Index(list(rows), name="column"), list(TABLE_COLUMNS)
+        list(rows.values()), pd.Index(list(rows), object, name="column"), list(TABLE_COLUMNS)
     )
     blanket = [cause, effect, neighbour, spouse, copy]
     fields = {

@@ -63,7 +63,7 @@ def test_many_levels_and_classes_are_cut_to_the_commonest(make_result):
     shares = {f"class {k}": [k / 45] * 30 for k in range(10)}
     relation = Relation("region", list(map(str, range(30))), [None] * 30, [*range(30)], shares)
     (ax,) = axes_of(make_result(classes=list(shares), relations=[relation]), "relations")
-    assert [text.get_text() for text in ax.get_yticklabels()] == list(map(str, range(20, 30)))
+    assert [text.get_text() for text in ax.get_yticklabels()] == list(map(str, range(17, 30)))
     assert [text.get_text() for text in ax.figure.legends[0].texts] == list(shares)[4:]
 
 

@@ -88,7 +88,7 @@ def test_csv_holds_the_table(make_result, tmp_path):
     result = make_result()
     result.to_csv(tmp_path / "r.csv")
     read = pd.read_csv(tmp_path / "r.csv", index_col="column").fillna({"role": ""})
-    pd.testing.assert_frame_equal(read, result.table)
+    pd.testing.assert_frame_equal(read, result.table, check_index_type=False)
 
 
 def test_formulas_stay_text_in_csv_and_negative_numbers_stay_numbers(hostile, tmp_path):

@@ -19,8 +19,8 @@ def test_each_list_is_named_with_the_most_important_first(make_result):
     assert "log-loss" in str(make_result(classes=["no", "yes"]))
 
 
-def test_a_curve_of_other_columns_is_not_credited_to_the_blanket(make_result):
-    assert "held-out" not in str(make_result(curve=make_result().curve[:3]))
+def test_a_curve_that_stops_short_is_not_credited_to_the_blanket(make_result):
+    assert "the leading ones explain 62%" in str(make_result(curve=make_result().curve[:3]))
 
 
 def test_an_empty_blanket_is_said_plainly(empty):

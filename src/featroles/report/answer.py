@@ -74,13 +74,14 @@ def headline(record: Record) -> str:
 
 def score_sentence(record: Record) -> str:
     """How much of the target the blanket explains; empty if that was not measured."""
+    subject = "it explains" if len(record.blanket) == 1 else "they explain"
     score = blanket_score(record)
+    if math.isnan(score) and record.curve and record.curve[-1].column in record.blanket:
+        subject, score = "the leading ones explain", record.curve[-1].score
     if not math.isfinite(score):
         return ""
-    subject = "it explains" if len(record.blanket) == 1 else "they explain"
-    if score <= 0:
-        return f"On held-out rows {subject} none of its {loss_name(record)}."
-    return f"On held-out rows {subject} {percent(score)} of its {loss_name(record)}."
+    share = percent(score) if score > 0 else "none"
+    return f"On held-out rows {subject} {share} of its {loss_name(record)}."
 
 
 def settings(record: Record) -> list[str]:

@@ -1,5 +1,7 @@
 """The report's charts. Each draws on the axes that it is given, and owns their (sub)figure."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +13,8 @@ from featroles.report import answer
 from featroles.report.style import ACCENT, CLASS_COLOURS, INK, MUTED, PALE, label
 
 MAX_BARS = 20
-MAX_LEVELS = 10
+MAX_LEVELS = 13
+_DATE_RANGE = re.compile(r"^(\d{4}-\d\d-\d\d) to \d{4}-\d\d-\d\d$")
 
 
 def relevance_rows(record: Record) -> pd.DataFrame:
@@ -82,7 +85,7 @@ def draw_relation(ax: Axes, record: Record, relation: Relation) -> None:
         return
     _as_percent(axis, ticks=4)
     if len(names) == 1:
-        axis.set_label_text(f"share of {label(names[0], 16)}")
+        axis.set_label_text(f"{label(record.target, 14)} = {label(names[0], 10)}")
     else:
         axis.set_label_text("share of each class")
         words = [label(name, 17) for name in names]
@@ -129,7 +132,8 @@ def _draw_levels(
         ax.barh(range(len(levels)), series, 0.62, left=end - series, color=colour)
         for series, end, colour in zip(values, values.cumsum(axis=0), colours, strict=False)
     ]
-    _name_rows(ax, [label(relation.labels[k], 16) for k in levels], size=8.5)
+    words = [_DATE_RANGE.sub(r"from \1", relation.labels[k]) for k in levels]
+    _name_rows(ax, [label(word, 16) for word in words], size=8.5 if len(words) < 10 else 7)
     if len(levels) < len(relation.labels):
         ax.set_ylabel(f"top {len(levels)} of {len(relation.labels):,}", size=8)
     return handles

@@ -84,7 +84,7 @@ def _record_fields(content: dict[str, Any]) -> dict[str, Any]:
     if unknown := set().union(*(found[key] for key in _LISTS)).difference(index):
         raise KeyError(unknown.pop())
     return found | {
-        "table": pd.DataFrame(columns, index=pd.Index(index, name="column")),
+        "table": pd.DataFrame(columns, index=pd.Index(index, dtype=object, name="column")),
         "substitutes": {names[key]: others for key, others in substitutes.items()},
     }
 

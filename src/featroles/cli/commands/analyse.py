@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 
 from featroles.cli import options
-from featroles.cli.knowledge import add_knowledge_options, knowledge_from
+from featroles.cli.knowledge import add_knowledge_options, knowledge_from, may_give_positions
 from featroles.cli.outputs import check_outputs
 from featroles.cli.saving import add_result_options, result_paths, save_result
 
@@ -22,7 +22,7 @@ _ROW_OPTIONS = {
     "environment": "the column that tells which setting or experiment a row comes from",
 }
 _PASSED_ON = (
-    *("alpha", "method", "n_strong", "n_weak", "causal", "holdout", "keep"),
+    *("alpha", "method", "n_strong", "n_weak", "causal", "holdout", "folds", "keep"),
     *("sheet", "header", "seed", "n_jobs", "progress", *_ROW_OPTIONS),
 )
 
@@ -53,7 +53,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--holdout",
         type=float,
         metavar="SHARE",
-        help="with --method refit, the share of rows to hold out (default: cross-validate)",
+        help="with --method refit, the share of rows to hold out (default: 0.5)",
+    )
+    group.add_argument(
+        "--folds",
+        type=options.natural,
+        metavar="N",
+        help="with --method refit, cross-validate on this many folds instead",
     )
     group.add_argument(
         "--causal",
@@ -72,13 +78,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from featroles.api import analyse
+    from featroles.table.prepare import as_table
 
     columns = [args.target, *(getattr(args, option) for option in _ROW_OPTIONS)]
     check_outputs(result_paths(args), options.input_files(args.file, *columns))
+    data, names = args.file, set()
+    if may_give_positions(args):
+        table = as_table(data, sheet=args.sheet, header=args.header)
+        # Standard input can be read only once. A path stays one: the target may be a file by it.
+        data, names = table if data == "-" else data, set(table.names)
     result = analyse(
-        args.file,
+        data,
         args.target,
-        knowledge=knowledge_from(args),
+        knowledge=knowledge_from(args, names),
         **{option: getattr(args, option) for option in _PASSED_ON},
     )
     # Files first: they are still wanted when whatever reads the summary has gone.
