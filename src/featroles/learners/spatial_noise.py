@@ -1,24 +1,24 @@
-"""Spatially correlated noise, as Cawley removed it from the MARTI microarrays.
+"""Removal of spatially correlated noise, after Cawley's filter for the MARTI microarrays.
 
-Each row is its spots' means, plus a smooth random field, plus independent signal with one variance
-per spot. Kernel ridge on the spots' coordinates estimates the field, and trusts most the spots
-that have least signal.
+His filter takes the spots' signals to be independent. Genes are not: a factor that moves them all
+looks like noise, and two that move together tell more about the noise than either alone. So both
+kinds of dependence are found in the first cleaned rows, and the field is fitted again without them.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import linalg
-from scipy.optimize import minimize_scalar
-from scipy.spatial import KDTree
+from scipy import sparse
+from scipy.sparse.linalg import spsolve_triangular
+from scipy.spatial.distance import cdist
 
 from featroles.arrays import Floats, Ints
 from featroles.learners.design import Design, Matrix, blocks
-from featroles.learners.nystrom import Features
 from featroles.learners.press import eigenbasis
+from featroles.learners.spatial_field import Field, Spots
 
-_MAX_CENTRES = 1500
-_PRIOR_ROWS = 5
+_MAX_FACTORS = 10
+_PARTNERS, _PARTNER_WINDOW, _PARTNER_Z = 3, 4096, 4.5
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class NoiseFilter:
     gain: Floats  # (p, r)
     patterns: Floats  # (p, r)
     width: float
-    variances: Floats  # (p,): of each spot's own signal
+    variances: Floats  # (p,): of each spot's signal, beyond what other spots' predict
 
     def remove(self, X: Matrix) -> Floats:
         cleaned = X.astype(np.result_type(X.dtype, np.float32) if X.dtype.kind == "f" else float)
@@ -39,12 +39,13 @@ class NoiseFilter:
 
 
 def fit_noise_filter(
-    X: Matrix, coordinates: Floats, pools: Ints, width: float | None = None
+    X: Matrix, coordinates: Floats, pools: Ints, width: float | None = None, correlated: bool = True
 ) -> NoiseFilter:
     """Fit the dense matrix `X`, whose columns lie at `coordinates`, of shape (p, dimensions).
 
     Spots with the same number in `pools` share one signal variance. The kernel is
-    ``exp(-distance**2 / (2 * width**2))``; ``width=None`` takes the most likely one.
+    ``exp(-distance**2 / (2 * width**2))``; ``width=None`` takes the most likely one. Without
+    `correlated`, the spots' signals are taken to be independent.
     """
     n, p = X.shape
     design = Design.of(X, standardize=False)
@@ -60,122 +61,87 @@ def fit_noise_filter(
     else:
         rows = design.columns(live).dense()
     rows /= np.sqrt(n - 1)
-    spots = _Spots(rows, n - 1, coordinates[live], np.unique(pools[live], return_inverse=True)[1])
-    field = spots.most_likely() if width is None else spots.fit(width, None)
-    field = spots.refine(field, reshape=True, tolerance=1e-6)
+    spots = Spots(rows, n - 1, coordinates[live], np.unique(pools[live], return_inverse=True)[1])
 
-    gain, patterns = np.zeros((2, p, field.patterns.shape[1]))
+    def field_of(spots: Spots) -> Field:
+        field = spots.most_likely() if width is None else spots.fit(width, None)
+        return spots.refine(field, reshape=True, tolerance=1e-5)
+
+    field = field_of(spots)
+    scoring = loadings = np.zeros((len(live), 0))
+    unmix = sparse.eye_array(len(live), format="csr")
+    if correlated:
+        scoring, loadings = _factors(spots, field)
+        if found := scoring.shape[1]:
+            spots = replace(spots, rows=rows - rows @ scoring @ loadings.T, count=n - 1 - found)
+            field = field_of(spots)
+        unmix = _partners(spots, field)
+        spots = replace(spots, rows=spots.rows @ unmix.T)
+        field = replace(field, patterns=unmix @ field.patterns)
+        field = spots.refine(field, reshape=False, tolerance=1e-5)
+
+    root = field.posterior()[0]
+    gain, patterns = np.zeros((2, p, root.shape[1]))
+    gain[live] = unmix.T @ (root / field.variances[:, None])
+    gain[live] -= scoring @ (loadings.T @ gain[live])
+    patterns[live] = spsolve_triangular(unmix, root, unit_diagonal=True)
     variances = np.zeros(p)
-    patterns[live], variances[live] = _whitened(field)[0], field.variances
-    gain[live] = patterns[live] / field.variances[:, None]
+    variances[live] = field.variances
     return NoiseFilter(design.mean, gain, patterns, field.width, variances)
 
 
-@dataclass(frozen=True)
-class _Field:
-    width: float
-    patterns: Floats  # (p, r): the field's covariance is ``patterns @ patterns.T``
-    variances: Floats  # (p,)
-    deviance: float = np.inf
-    """Minus twice the log likelihood, per row and spot."""
+def _standardised_signal(spots: Spots, field: Field) -> tuple[Floats, Floats]:
+    """The cleaned rows with columns of unit length, and the lengths that they had."""
+    root = field.posterior()[0]
+    signal = spots.rows - spots.rows / field.variances @ root @ root.T
+    length = np.linalg.norm(signal, axis=0) + 1e-9 * np.sqrt(field.variances)
+    return signal / length, length
 
 
-def _whitened(field: _Field) -> tuple[Floats, Floats]:
-    """A root of the field's covariance given a row, and the triangle that made it of `patterns`."""
-    scaled = field.patterns / np.sqrt(field.variances)[:, None]
-    factor = linalg.cholesky(scaled.T @ scaled + np.eye(scaled.shape[1]), check_finite=False)
-    triangle = linalg.lapack.dtrtri(factor)[0]
-    return field.patterns @ triangle, triangle
+def _factors(spots: Spots, field: Field) -> tuple[Floats, Floats]:
+    """The common factors of the signal that the field takes for noise.
+
+    A row's part in them is ``row @ scoring @ loadings.T``; both are of shape (p, factors).
+    """
+    signal, length = _standardised_signal(spots, field)
+    values, scores = eigenbasis(signal @ signal.T)
+    # Independent spots give no eigenvalue above this edge (Marchenko and Pastur).
+    edge = (1 + np.sqrt(len(length) / spots.count)) ** 2
+    clear = np.flatnonzero(values > 1.2 * edge)[-_MAX_FACTORS:]
+    loadings = spots.rows.T @ scores[:, clear]
+
+    # Noise is independent of a factor, so chance alone puts little of it in the loadings. Taking
+    # a factor out leaves that little behind, which pays only where they hold much more.
+    root = field.posterior()[0]
+    gain = root / field.variances[:, None]
+    chance = np.square(spots.rows @ gain @ root.T).sum() / spots.count
+    mistaken = np.square(root @ (gain.T @ loadings)).sum(axis=0) > 3 * chance
+    kept = clear[mistaken]
+    scoring = signal.T @ scores[:, kept] / values[kept] / length[:, None]
+    return scoring - gain @ (root.T @ scoring), loadings[:, mistaken]
 
 
-@dataclass(frozen=True)
-class _Spots:
-    rows: Floats  # (m, p): ``rows.T @ rows`` is the sample covariance
-    count: int  # its degrees of freedom
-    coordinates: Floats
-    pools: Ints
-
-    def most_likely(self) -> _Field:
-        """Halve the width from the layout's extent while that helps, then search between."""
-        places = np.unique(self.coordinates, axis=0)
-        # Below the spots' spacing, the field could not be told from their own signal.
-        least = np.median(KDTree(places).query(places, k=2)[0][:, 1])
-        width = max(np.ptp(places, axis=0).max(), least)
-        best = self.fit(width, None)
-
-        def deviance(log_width: float) -> float:
-            nonlocal best
-            field = self.fit(np.exp(log_width), best)
-            best = min(best, field, key=lambda found: found.deviance)
-            return field.deviance
-
-        while (width := width / 2) >= least and best.width < 2.1 * width:
-            deviance(np.log(width))
-        bounds = np.log([max(best.width / 2, least), 2 * best.width])
-        minimize_scalar(deviance, bounds=bounds, method="bounded", options={"xatol": 0.03})
-        return best
-
-    def fit(self, width: float, near: _Field | None) -> _Field:
-        design = Design.of(self.coordinates, standardize=False)
-        centres = np.random.default_rng(0).permutation(len(self.coordinates))[:_MAX_CENTRES]
-        gamma = np.full(design.shape[1], 0.5 / width**2)
-        features = Features(design, design.rows(centres).dense(), gamma, tolerance=1e-6)[:]
-        total = np.square(self.rows).sum(axis=0)
-        variances = self._pooled(total, np.ones_like(total)) / 2 if near is None else near.variances
-        size = np.median(total) / 2 if near is None else np.square(near.patterns).sum(axis=1).mean()
-        field = _Field(float(width), features * np.sqrt(size), variances)
-        return self.refine(field, reshape=False, tolerance=1e-4)
-
-    def refine(self, field: _Field, reshape: bool, tolerance: float) -> _Field:
-        """Re-estimate the spots' variances and the field's size until the likelihood settles.
-
-        With `reshape`, each of the kernel's principal patterns gets its own size, which suits
-        fields that are rougher, smoother or less round than a Gaussian kernel's.
-        """
-        if reshape:
-            rotation = np.linalg.eigh(field.patterns.T @ field.patterns)[1]
-            field = replace(field, patterns=field.patterns @ rotation)
-        best, sizes = replace(field, deviance=np.inf), np.ones(field.patterns.shape[1])
-        for _ in range(30):
-            deviance, variances, energy, freedom = self._assess(field)
-            gain = best.deviance - deviance
-            if gain > 0:
-                best = replace(field, deviance=deviance)
-            if gain < tolerance:
-                break
-            # MacKay's update. A few imagined rows hold each pattern near the kernel's own size.
-            prior = _PRIOR_ROWS / self.count
-            growth = (
-                (energy + prior / sizes) / (freedom + prior)
-                if reshape
-                else max(energy.sum() / max(freedom.sum(), 1e-12), 1e-3)
-            )
-            sizes *= growth
-            field = _Field(field.width, field.patterns * np.sqrt(growth), variances)
-        return best
-
-    def _assess(self, field: _Field) -> tuple[float, Floats, Floats, Floats]:
-        """The deviance, new variances, and each pattern's mean square and degrees of freedom."""
-        variances, (root, triangle) = field.variances, _whitened(field)
-        scores = self.rows @ (root / variances[:, None])
-        residuals = self.rows - scores @ root.T
-        squares = np.einsum("ij,ij->j", residuals, residuals)
-        energy = np.square(scores @ triangle.T).sum(axis=0)
-        deviance = np.sum(np.log(variances) + squares / variances) + energy.sum()
-        deviance -= 2 * np.log(triangle.diagonal()).sum()
-
-        # Ordinary residuals would collapse: a trusted spot is fitted closely, so is trusted more.
-        # Leave-one-spot-out residuals hold the spot's signal and the others' doubt about the field.
-        room = np.maximum(1 - np.square(root).sum(axis=1) / variances, 1e-9)
-        doubt, precision = variances * (1 / room - 1), (room / variances) ** 2
-        estimate = self._pooled(squares / room**2 - doubt, precision)
-        # No variance is put below half the error that this doubt gives its estimate.
-        members = np.bincount(self.pools)[self.pools]
-        floor = self._pooled(doubt, precision) / np.sqrt(2 * self.count * members)
-        floor += 1e-6 * np.square(field.patterns).sum(axis=1).mean() + 1e-3 * variances
-        freedom = 1 - np.square(triangle).sum(axis=1)
-        return deviance / len(variances), np.maximum(estimate, floor), energy, freedom
-
-    def _pooled(self, values: Floats, weights: Floats) -> Floats:
-        means = np.bincount(self.pools, values * weights) / np.bincount(self.pools, weights)
-        return means[self.pools]
+def _partners(spots: Spots, field: Field) -> sparse.csr_array:
+    """A unit triangular matrix that takes from each spot what a few earlier spots predict of it."""
+    signal, length = _standardised_signal(spots, field)
+    p, alone = len(length), np.bincount(spots.pools)[spots.pools] == 1
+    lines = np.ascontiguousarray((signal * alone).T)
+    least = np.tanh(_PARTNER_Z / np.sqrt(max(spots.count - 2, 1e-3)))
+    unmix = sparse.eye_array(p, format="csr")
+    for block in blocks(p if p > _PARTNERS else 0, max(_PARTNER_WINDOW, len(signal)), at_least=256):
+        own = np.arange(block.start, block.stop)
+        others = np.arange(max(block.start - _PARTNER_WINDOW, 0), block.stop)
+        correlation = lines[own] @ lines[others].T
+        # Between close spots, what is left of the noise would pass for shared signal.
+        distance = cdist(spots.coordinates[own], spots.coordinates[others])
+        correlation[(others >= own[:, None]) | (distance < field.width)] = 0
+        best = np.argpartition(-np.abs(correlation), _PARTNERS, axis=1)[:, :_PARTNERS]
+        strength = np.take_along_axis(correlation, best, axis=1)
+        real = np.abs(strength) > least
+        partners = lines[others[best]] * real[:, :, None]
+        gram = partners @ partners.transpose(0, 2, 1) + np.eye(_PARTNERS) / spots.count
+        slopes = np.linalg.solve(gram, (strength * real)[:, :, None])[:, :, 0]
+        spot, partner = own[np.nonzero(real)[0]], others[best[real]]
+        entries = slopes[real] * length[spot] / length[partner]
+        unmix -= sparse.csr_array((entries, (spot, partner)), shape=(p, p))
+    return unmix
