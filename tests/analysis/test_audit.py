@@ -94,8 +94,9 @@ def test_identifiers():
         shuffled=rng.permutation(N) + 5000,
         customerId=rng.choice(10**9, N, replace=False),
         comment=[f"note {i}" for i in rng.integers(5 * N, size=N)],
+        tweet_id=10**18 + 37 * np.arange(N),
     )
-    names = ["position", "shuffled", "customerId", "comment"]
+    names = ["position", "shuffled", "customerId", "comment", "tweet_id"]
     assert list(run(frame).excluded) == names
     for y in (frame.y, frame.y > 0):
         by_target = frame.assign(y=y).sort_values("y").assign(position=np.arange(N))
@@ -177,7 +178,10 @@ def test_strong_predictors_are_never_set_aside():
             {"y": g, "c": g + 0.1 * e},
             {"y": g, "c": g ^ (np.arange(len(g)) % 100 == 0)},
             {"y": g, "c": np.where(rng.random(len(g)) < 0.15 + 0.7 * g, np.nan, e)},
+            {"y": 4 * g + e, "c": g},
             {"y": 7 * g + e, "c": g},
+            {"y": g * np.exp(e), "c": g},
+            {"y": np.exp(e).cumsum(), "c": frame.v.abs().cumsum()},
             {"y": (3 * frame.v).round() + 0.1 * e, "c": (3 * frame.v).round()},
             {"y": 30 * g + e, "c": g.map({True: "on", False: "off"})},
         ):

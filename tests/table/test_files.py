@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -323,3 +324,28 @@ def test_a_sheet_with_a_far_off_cell(tmp_path):
         book.sheets["Sheet1"]["XFD20000"] = "x"
     with pytest.raises(InputError, match="XFD20000"):
         as_table(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "names", "n_rows"),
+    [
+        ("city,2019,2020\n", "c{0},{0}.5,{0}.25\n", ("city", "2019", "2020"), 20),
+        ("a,b\noops,k\n", "{0},z{0}\n", ("a", "b"), 21),
+        ("# by x, y\na,b,c\n", "{0},2,1\n", ("a", "b", "c"), 20),
+        ("  a    b\n", "{0:3} {0:4}\n", ("a", "b"), 20),
+        ("", "{0},x|y,3\n", (0, 1, 2), 20),
+        ("", "{0},5;{0},25;1\n", (0, 1, 2), 20),
+    ],
+)
+def test_layouts_that_could_be_read_two_ways(tmp_path, top, row, names, n_rows):
+    table = as_table(saved(tmp_path, top + "".join(map(row.format, range(20)))))
+    assert (table.names, table.n_rows) == (names, n_rows)
+
+
+def test_a_workspace_saved_by_r():
+    """save(X, day, grade, f): a sparse matrix, dates, a factor and a function."""
+    table = as_table(Path(__file__).with_name("workspace.RData"))
+    assert (table.names, table.dates) == (("a", "b", "day", "grade"), {"day"})
+    assert table.levels == {"grade": ("1", "2")}
+    expected = [[5, 0, 0], [0, 0, 7], [19723, np.nan, 19725], [1, 0, np.nan]]
+    np.testing.assert_array_equal(table.block(range(4)), expected)

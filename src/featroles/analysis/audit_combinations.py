@@ -62,7 +62,7 @@ def _sketch(table: Table, columns: Ints, size: int) -> Floats:
     buckets = rng.integers(size // 2, size=(2, table.n_rows), dtype=np.int32)
     buckets[1] += size // 2
     weights = rng.uniform(0.5, 1.5, table.n_rows)
-    totals = sum(np.bincount(own, weights, size) for own in buckets)
+    totals = np.bincount(buckets[0], weights, size) + np.bincount(buckets[1], weights, size)
     sketch = np.empty((len(columns), size))
     matrix = sparse_columns(table, columns)
     for i, column in enumerate(columns.tolist()):

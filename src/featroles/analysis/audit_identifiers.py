@@ -29,6 +29,10 @@ def find_identifiers(
     for j in np.flatnonzero(is_categorical).tolist():
         if len(table.levels[table.names[j]]) >= FEW_VALUES and (why := _text(table.column(j))):
             found[j] = why
+    # As floats, keys of 17 digits or more run together and no longer look distinct.
+    for j in np.flatnonzero(screen.high > 2.0**53).tolist():
+        if _matches(_KEY_NAME, table.names[j]):
+            found[j] = "is a key"
     # A row number still counts the rows that were dropped for having no target.
     span = 1.25 * table.store.n_rows
     distinct = screen.whole & ~is_categorical & (screen.n_distinct >= 0.8 * n_screened)

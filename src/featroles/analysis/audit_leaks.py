@@ -104,14 +104,20 @@ def confirm_leak(dataset: Dataset, j: int, is_categorical: bool) -> str | None:
         values, outcome = values[filled], outcome[filled]
     if len(values) < 5 or np.ptp(values) == 0 or np.ptp(outcome) == 0:
         return None
+    n_values = len(np.unique(values))
+    one_each = f"has just one value of {name!r} for each of its {n_values:,} labels"
     if classes is not None:
         codes = np.unique(outcome, return_inverse=True)[1]
-        restates = _restates_classes(values, codes, is_categorical, bar)
-    else:
-        restates = not is_categorical and _restates_amount(values, outcome, bar)
-        if not restates and _are_bands(values, outcome, bar) and _cuts_smoothly(values, outcome):
+        if _restates_classes(values, codes, is_categorical, bar):
+            return one_each if is_categorical and n_values > len(classes) else f"restates {name!r}"
+    elif not is_categorical and _restates_amount(values, outcome, bar):
+        return f"restates {name!r}"
+    elif _are_bands(values, outcome, bar):
+        if n_values == len(np.unique(outcome)):
+            return one_each if is_categorical else None
+        if _cuts_smoothly(values, outcome):
             return f"is {name!r} rounded or cut into bands"
-    return f"restates {name!r}" if restates else None
+    return None
 
 
 def _log_arrangements(counts: Ints) -> float:
@@ -153,23 +159,34 @@ def _restates_classes(values: Floats, codes: Ints, is_categorical: bool, bar: fl
 
 
 def _restates_amount(values: Floats, outcome: Floats, bar: float) -> bool:
-    levels, level_of, counts = np.unique(outcome, return_inverse=True, return_counts=True)
-    if log(2) - _log_arrangements(counts) >= bar:
+    levels, first, counts = np.unique(outcome, return_index=True, return_counts=True)
+    if len(levels) < 3 or log(2) - _log_arrangements(counts) >= bar:
         return False
-    ranks = np.unique(values, return_inverse=True)[1]
-    if (ranks == level_of).all() or (ranks == len(levels) - 1 - level_of).all():
-        return True
-    if (values == np.floor(values)).all() and (levels != np.floor(levels)).any():
-        # The noise is on the target's side, so the column cannot have been made from it.
-        return False
+    # Noise on the target's side shows that the column was not made from it.
+    is_coarser = (values == np.floor(values)).all() and (levels != np.floor(levels)).any()
     # The quartiles of the distinct values give a spread that neither outliers nor ties distort.
     spread = (levels[3 * len(levels) // 4] - levels[len(levels) // 4]) / 1.35
-    if _misfit(values, outcome) < NOISE * spread:
+    if _misfit(values, outcome) < (1e-6 if is_coarser else NOISE) * spread:
         return True
     # On ranks, so that a logarithm or any other monotone change counts as well.
-    if len(levels) < 0.9 * len(outcome):
+    if log(2) - lgamma(len(levels) + 1) >= bar:
         return False
-    return _misfit(ranks.astype(np.float64), level_of.astype(np.float64)) < NOISE * level_of.std()
+    outcome_ranks = _ranks(outcome)
+    noise = 1e-9 if is_coarser or len(levels) < 0.9 * len(outcome) else NOISE
+    if _misfit(_ranks(values), outcome_ranks) >= noise * outcome_ranks.std():
+        return False
+    steps = np.diff(outcome)
+    if (steps >= 0).all() or (steps <= 0).all():
+        # Any two running totals rise together, but only a formula has a slope that changes slowly.
+        with np.errstate(all="ignore"):
+            slopes = np.diff(values[first]) / np.diff(levels)
+            return bool(np.median(np.abs(slopes[1:] / slopes[:-1] - 1)) < 0.2)
+    return True
+
+
+def _ranks(values: Floats) -> Floats:
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[inverse]
 
 
 def _misfit(values: Floats, outcome: Floats) -> float:
@@ -195,13 +212,18 @@ def _cuts_smoothly(values: Floats, outcome: Floats) -> bool:
     """Whether bands meet where the target is dense. A cause with a large effect leaves a trough."""
     levels, first = np.unique(outcome, return_index=True)
     cuts = np.flatnonzero(np.diff(values[first]))
-    if len(cuts) == len(levels) - 1:
-        return True
     reach = 5
-    if len(levels) < 8 * reach:
+    # On few rows, a cause whose levels happen not to overlap looks the same.
+    if len(levels) < (min(150, 6 * (len(cuts) + 4)) if len(cuts) > 2 else 150):
+        return False
+    # So does a switch, such as a closed shop that has no sales.
+    if len(cuts) == 1 and cuts[0] in (0, len(levels) - 2):
         return False
     widths = levels[2 * reach :] - levels[: -2 * reach]
-    at_cuts = widths[np.clip(cuts - reach, 0, len(widths) - 1)]
+    edges = np.concatenate([[0], cuts, [len(levels)]])
+    at_cuts = widths.take(cuts - reach, mode="clip")
+    at_centres = widths.take((edges[1:] + edges[:-1]) // 2 - reach, mode="clip")
+    thinning = np.median(at_cuts / np.maximum(at_centres[1:], at_centres[:-1]))
     # Nor is the step across a cut much longer than the steps beside it.
     steps, window = np.diff(levels), np.ones(2 * reach + 1)
     is_inside = np.ones(len(steps))
@@ -210,4 +232,4 @@ def _cuts_smoothly(values: Floats, outcome: Floats) -> bool:
     n_beside = np.convolve(is_inside, window, "same")[cuts]
     with np.errstate(all="ignore"):
         jump = np.median(np.where(n_beside > 0, steps[cuts] * n_beside / beside, np.inf))
-    return bool(at_cuts.min() < 3 * np.median(widths) and jump < 2 + 8 / np.sqrt(len(cuts)))
+    return bool(thinning < 1.3 + 1.2 / np.sqrt(len(cuts)) and jump < 2 + 8 / np.sqrt(len(cuts)))

@@ -93,7 +93,7 @@ def _day_comes_first(name: Name, dates: list[re.Match[str]]) -> tuple[bool, bool
     """Whether dates like 01/02/2024 start with the day, and whether that is a guess."""
     pairs = np.array([(int(date[1]), int(date[3])) for date in dates])
     must_be_day = (pairs > 12) & (pairs[:, ::-1] <= 12)
-    first, second = must_be_day.any(axis=0)
+    first, second = must_be_day[:, 0].any(), must_be_day[:, 1].any()
     remedy = "Write the dates year first, like 2024-01-31."
     if first and second:
         one, other = (dates[i][0] for i in must_be_day.argmax(axis=0))

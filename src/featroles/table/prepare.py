@@ -14,7 +14,7 @@ from featroles.findings import Finding, Name
 from featroles.table.columns import Column, Origin, type_column
 from featroles.table.dataset import Dataset
 from featroles.table.names import find_column, match_name
-from featroles.table.source import Source, column_names, from_memory, is_sparse
+from featroles.table.source import Source, as_array, column_names, from_memory, is_sparse
 from featroles.table.table import Table
 from featroles.table.target import as_target, several_targets
 
@@ -185,14 +185,10 @@ def _vector(role: str, value: Any) -> Any:
         return value
     if is_sparse(value) and min(value.shape) == 1:
         value = value.toarray()
-    if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(object).filled(np.nan)
     try:
-        array = value if is_sparse(value) else np.asarray(value)
+        array = value if is_sparse(value) else as_array(value)
     except ValueError:
         raise _not_one_column(role, "has several values in a row") from None
-    if array.dtype.kind in "US" and not isinstance(value, np.ndarray):
-        array = np.array(value, dtype=object)
     if array.dtype.names is not None:
         raise _not_one_column(role, f"has the fields {', '.join(array.dtype.names)}")
     if array.ndim == 0:

@@ -136,7 +136,7 @@ def _is_records(data: Any) -> bool:
 
 def as_array(data: Any) -> Any:
     if isinstance(data, np.ma.MaskedArray):
-        return data.astype(float if data.dtype.kind in "biuf" else object).filled(np.nan)
+        return np.ma.filled(data.astype(float if data.dtype.kind in "biuf" else object), np.nan)
     matrix = np.asarray(data)
     if matrix.dtype.kind in "US" and not isinstance(data, np.ndarray):
         # NumPy would turn the numbers beside the text into text.

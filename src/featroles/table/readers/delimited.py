@@ -16,6 +16,7 @@ from featroles.findings import Finding
 from featroles.table import limits
 from featroles.table.columns import Origin
 from featroles.table.labels import without_gaps
+from featroles.table.numbers import split_number
 from featroles.table.readers import sparse_text
 from featroles.table.readers.layout import TOP_ROWS, file_decimal, find_layout, named_body
 from featroles.table.source import Source
@@ -66,21 +67,24 @@ def _separator(lines: list[str]) -> str:
     """The separator that splits the most lines into the same number of cells."""
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0].rstrip("\n"))):
         return declared[1]
-    scores = {}
+    scores: dict[str, tuple[bool, float, bool]] = {}
     for separator in _SEPARATORS:
         if not any(separator in line for line in lines):
             continue
         try:
             records = islice(_records(lines, separator), TOP_ROWS)
-            widths = [len(cells) for _, cells in records if "".join(cells).strip()]
+            rows = [cells for _, cells in records if "".join(cells).strip()]
         except csv.Error:
             continue
+        widths = [len(cells) for cells in rows]
         # Titles sit at the top, so the lower rows speak for the table.
         lower = widths[len(widths) // 3 :]
         if lower:
             width, count = Counter(lower).most_common(1)[0]
             if width > 1 and (separator != " " or (count >= 0.9 * len(lower) and not scores)):
-                scores[separator] = (count / len(lower) > 0.5, widths.count(width) / len(widths))
+                has_number = any(split_number(cell.strip()) for cell in rows[-1][:50])
+                share = widths.count(width) / len(widths)
+                scores[separator] = (count / len(lower) > 0.5, share, has_number)
     return max(scores, key=scores.__getitem__, default=",")
 
 

@@ -22,8 +22,26 @@ _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open,
 _SIGNATURES = {b"\x1f\x8b": ".gz", b"BZh": ".bz2", b"\xfd7zXZ": ".xz"}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _R_FILES = (".rdata", ".rda", ".rds")
-_UNSUPPORTED = (".json", ".jsonl", ".pkl", ".pickle", ".joblib", ".h5", ".hdf5", ".html", ".xml")
-_UNSUPPORTED += (".sav", ".dta", ".sas7bdat", ".arff", ".pdf", ".zst", ".7z", ".tar", ".tgz")
+_UNSUPPORTED = (
+    ".json",
+    ".jsonl",
+    ".pkl",
+    ".pickle",
+    ".joblib",
+    ".h5",
+    ".hdf5",
+    ".html",
+    ".xml",
+    ".sav",
+    ".dta",
+    ".sas7bdat",
+    ".arff",
+    ".pdf",
+    ".zst",
+    ".7z",
+    ".tar",
+    ".tgz",
+)
 
 
 def read_file(

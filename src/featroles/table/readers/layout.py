@@ -130,7 +130,8 @@ def _are_numbered_names(at: int, rows: dict[int, list[str]], holds_values: Any) 
         ]
         numbers = [int(cell) for cell in own if cell.isdecimal()]
         steps = {b - a for a, b in pairwise(numbers)}
-        return len(numbers) > 2 and len(steps) == 1 and min(steps) > 0
+        are_years = all(1900 <= number <= 2100 for number in numbers)
+        return len(numbers) > 2 - are_years and len(steps) == 1 and min(steps) > 0
 
     n_whole = sum(all(cell.isdecimal() for cell in column) for column in below)
     could_be_chance = n_whole == len(below) < 5
@@ -141,6 +142,8 @@ def _are_numbered_names(at: int, rows: dict[int, list[str]], holds_values: Any) 
 def _are_units(at: int, rows: dict[int, list[str]], kinds: Any, holds_values: Any) -> bool:
     own = kinds[holds_values]
     if (own == _VALUE).any() or not ((own == _TEXT).any() or "-" in rows[at]):
+        return False
+    if (own == _TEXT).sum() == 1 and (kinds == _TEXT).all():
         return False
     pairs = zip(rows[at], _below(at, rows), strict=False)
     return not any(cell in column for cell, column in pairs if cell.lower() not in NUMBER_GAPS)

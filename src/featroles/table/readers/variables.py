@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,16 @@ def read_matlab(path: Path, chosen: str | int | None) -> Source:
 def read_r(path: Path, suffix: str, chosen: str | int | None) -> Source:
     import rdata
 
+    parsed = rdata.parser.parse_file(path, extension=".rds" if suffix == ".rds" else ".rda")
+    entry, types = parsed.object, rdata.parser.RObjectType
+    # A saved workspace often holds functions, which rdata cannot always convert.
+    while entry.info.type == types.LIST:
+        value, rest = entry.value
+        if value.info.type == types.CLO:
+            entry.value = (entry.tag, rest)
+        entry = rest
     found: Any = rdata.conversion.convert(
-        rdata.parser.parse_file(path, extension=".rds" if suffix == ".rds" else ".rda"),
+        parsed,
         constructor_dict={
             **rdata.conversion.DEFAULT_CLASS_MAP,
             "Date": lambda days, _: pd.to_datetime(as_array(days), unit="D"),
@@ -61,10 +70,20 @@ def _flatten(variables: Mapping[Any, Any], chosen: str | None) -> Iterator[tuple
     """Each array under its own name, from inside lists and structs too."""
     for key, value in variables.items():
         wanted = None if str(key) == chosen else chosen
+        if isinstance(value, SimpleNamespace) and "dgCMatrix" in getattr(value, "class", ()):
+            value = _r_sparse(value)
         if isinstance(value, Mapping):
             yield from _flatten(value, wanted)
         elif wanted is None and len(getattr(value, "shape", ())) in (1, 2) and min(value.shape):
             yield str(key), value
+
+
+def _r_sparse(slots: Any) -> Any:
+    from scipy.sparse import csc_array
+
+    matrix = csc_array((slots.x, slots.i, slots.p), shape=tuple(slots.Dim))
+    matrix.column_names = slots.Dimnames[1]
+    return matrix
 
 
 def _assemble(variables: Mapping[Any, Any], chosen: str | int | None) -> Source:
@@ -76,9 +95,10 @@ def _assemble(variables: Mapping[Any, Any], chosen: str | int | None) -> Source:
         listed = ", ".join(repr(str(key)) for key in variables)
         raise InputError(f"It has no table called {chosen!r}. Its variables are {listed}.")
     main_name, main = max(arrays, key=lambda pair: math.prod(pair[1].shape))
-    everything = arrays if chosen is None else list(_flatten(variables, None))
-    if len(arrays) == 1:
-        arrays += [pair for pair in everything if pair[1].ndim == 1 and pair[1] is not main]
+    if chosen is not None and len(arrays) == 1:
+        # A chosen matrix still needs the vector that holds its target.
+        vectors = [pair for pair in _flatten(variables, None) if pair[1].ndim == 1]
+        arrays += [pair for pair in vectors if pair[1] is not main]
     lengths = {len(value) for _, value in arrays if value.ndim == 1 and not _is_names(value)}
     findings = []
     if main.ndim == 2 and main.shape[0] not in lengths and main.shape[1] in lengths:
@@ -123,9 +143,12 @@ def _part(name: str, value: Any) -> pd.DataFrame | Table:
     matrix = value if is_sparse(value) else as_array(value)
     if matrix.ndim == 1:
         return pd.DataFrame({name: matrix})
-    # R's matrices with column names arrive as xarray's arrays.
-    if hasattr(value, "coords") and value.dims[1] in value.coords:
-        return matrix_part(matrix, [str(own) for own in value.coords[value.dims[1]].values])
+    own_names = getattr(value, "column_names", None)
+    # R's dense matrices with column names arrive as xarray's arrays.
+    if not is_sparse(value) and hasattr(value, "coords") and value.dims[1] in value.coords:
+        own_names = value.coords[value.dims[1]].values
+    if own_names is not None:
+        return matrix_part(matrix, [str(own) for own in own_names])
     limits.check_shape(*matrix.shape)
     width = matrix.shape[1]
     return matrix_part(matrix, [f"{name}{j + 1}" for j in range(width)] if width > 1 else [name])
