@@ -56,7 +56,7 @@ def test_lines_share_one_scale_so_that_noise_looks_flat(make_result):
         for name, means in {"price": [10, 20, 30], "season": [20.1, 19.9, 20]}.items()
     ]
     steep, flat = axes_of(make_result(relations=relations), "relations")
-    assert steep.get_ylim() == flat.get_ylim() == (8, 32)
+    assert steep.get_ylim() == flat.get_ylim() == pytest.approx((8, 32))
 
 
 def test_many_levels_and_classes_are_cut_to_the_commonest(make_result):
@@ -64,7 +64,7 @@ def test_many_levels_and_classes_are_cut_to_the_commonest(make_result):
     relation = Relation("region", list(map(str, range(30))), [None] * 30, [*range(30)], shares)
     (ax,) = axes_of(make_result(classes=list(shares), relations=[relation]), "relations")
     assert [text.get_text() for text in ax.get_yticklabels()] == list(map(str, range(17, 30)))
-    assert [text.get_text() for text in ax.figure.legends[0].texts] == list(shares)[4:]
+    assert [text.get_text() for text in ax.figure.legends[0].texts] == list(shares)[2:]
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

@@ -77,9 +77,9 @@ def test_search_sort_filter_and_pages_at_10000_columns(show, make_result):
         return page.locator(NAMES).all_inner_texts()
 
     assert page.inner_text(".fr-count") == "1 to 25 of 10,008 columns"
-    assert names()[:2] == ["price", "region"]
-    page.click("th >> text=Alone")
     assert names()[:2] == ["price", "reviews"]
+    page.click("th >> text=Alone")
+    assert names()[:4] == ["price", "reviews", "weather", "list_price"]
     page.click("th >> text=Alone")
     assert names()[0] == "season"
     page.select_option("select", "irrelevant")

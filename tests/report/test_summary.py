@@ -13,7 +13,7 @@ def test_each_list_is_named_with_the_most_important_first(make_result):
     assert repr(result) == str(result)
     assert "5 of 11 columns" in str(result)
     assert "65% of its variance" in str(result)
-    assert "price, region, reviews, season  [" in line_of(result, "strong (4)")
+    assert "price, reviews, region, season  [" in line_of(result, "strong (4)")
     assert line_of(result, "causes (2)").endswith("price, weather")
     assert line_of(result, "substitutes").endswith("list_price for weather")
     assert "log-loss" in str(make_result(classes=["no", "yes"]))
@@ -32,7 +32,7 @@ def test_the_summary_stays_short_and_shows_a_leak_first(make_result):
     findings.append(Finding("leak", ["copy"], "'copy' restates the target."))
     names = [f"{'long name ' * 30}{k}" for k in range(8)]
     text = str(make_result(names, target="t" * 500, noise=10_000, findings=findings))
-    assert len(text.splitlines()) <= 17
+    assert len(text.splitlines()) <= 18
     assert max(map(len, text.splitlines())) <= 100
     assert "irrelevant (10,000)" in text
     assert text.index("restates the target") < text.index("more findings")

@@ -11,7 +11,7 @@ from featroles.report.wording import counted, percent, shortened
 
 VERDICTS = {
     "strong": "Nothing else in the table replaces them.",
-    "weak": "Related to the target, but other columns can replace them.",
+    "weak": "Relevant, but others can replace them.",
     "undecided": "The data cannot tell.",
     "irrelevant": "No evidence of a link.",
     "excluded": "Set aside before the analysis.",
@@ -22,12 +22,15 @@ _URGENT_KINDS = ("leak", "grouped-rows", "ordered-rows")
 
 
 def ranked_table(record: Record) -> pd.DataFrame:
-    """The blanket, most needed first; then the other columns by verdict and by evidence."""
+    """The blanket in the curve's order; then the other columns by verdict and by evidence."""
     order = {verdict: k for k, verdict in enumerate(VERDICTS)}
     table = record.table.assign(verdict=record.table["relevance"].map(order))
+    steps = {point.column: k for k, point in enumerate(record.curve)}
+    table["step"] = [steps.get(name, len(steps)) for name in table.index]
     # Outside the blanket `unique` is noise around zero, and would hide the order of `alone`.
-    table["loss"] = table["unique"].where(table["in_blanket"])
-    keys = {"in_blanket": False, "loss": False, "verdict": True, "alone": False, "p_value": True}
+    table[["step", "loss"]] = table[["step", "unique"]].where(table["in_blanket"], axis=0)
+    keys = {"in_blanket": False, "step": True, "loss": False}
+    keys |= {"verdict": True, "alone": False, "p_value": True}
     table = table.sort_values(list(keys), ascending=list(keys.values()), kind="stable")
     return table[record.table.columns]
 
@@ -63,13 +66,15 @@ def blanket_score(record: Record) -> float:
 
 def headline(record: Record) -> str:
     """One sentence: how many columns it takes, or that none was found."""
-    target, kept, total = shortened(record.target), len(record.blanket), len(record.table)
+    target, kept, total = shortened(record.target, 32), len(record.blanket), len(record.table)
     if not kept:
         if record.strong or record.weak:
             return f"No column was found to improve a prediction of {target}."
         return f"No column was found to carry information about {target}."
-    verb = "carries" if kept == 1 else "carry"
-    return f"{kept:,} of {counted(total, 'column')} {verb} all that was found about {target}."
+    verb = "holds" if kept == 1 else "hold"
+    return (
+        f"{kept:,} of {counted(total, 'column')} {verb} all the information found about {target}."
+    )
 
 
 def score_sentence(record: Record) -> str:
@@ -81,7 +86,8 @@ def score_sentence(record: Record) -> str:
     if not math.isfinite(score):
         return ""
     share = percent(score) if score > 0 else "none"
-    return f"On held-out rows {subject} {share} of its {loss_name(record)}."
+    whole = "variance" if record.classes is None else "uncertainty (log-loss)"
+    return f"On held-out rows {subject} {share} of its {whole}."
 
 
 def settings(record: Record) -> list[str]:

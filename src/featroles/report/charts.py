@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, YAxis
+from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from featroles.analysis.record import Record, Relation
@@ -14,6 +15,7 @@ from featroles.report.style import ACCENT, CLASS_COLOURS, INK, MUTED, PALE, labe
 
 MAX_BARS = 20
 MAX_LEVELS = 13
+FEW_ROWS = 20
 _DATE_RANGE = re.compile(r"^(\d{4}-\d\d-\d\d) to \d{4}-\d\d-\d\d$")
 
 
@@ -45,12 +47,13 @@ def draw_curve(ax: Axes, record: Record) -> None:
     """The held-out score against the number of columns kept."""
     scores = [0.0, *(point.score for point in record.curve)]
     ax.fill_between(range(len(scores)), scores, color=PALE, alpha=0.35, linewidth=0)
-    ax.plot(scores, "o-", color=ACCENT, ms=4.5 if len(scores) < 40 else 0)
+    ax.plot(scores, "o-", color=ACCENT, ms=4.5 if len(scores) < 40 else 0, clip_on=False)
     if np.isfinite(score := answer.blanket_score(record)):
         kept = len(record.blanket)
         ax.plot(kept, score, "o", ms=11, mfc="none", color=INK)
-        ax.annotate("blanket", (kept, score), (0, -19), textcoords="offset points", ha="center")
-    ax.margins(x=0.07, y=0.08)
+        ax.annotate("blanket", (kept, score), (0, 9), textcoords="offset points", ha="center")
+    ax.margins(x=0.07, y=0.13)
+    ax.set_ylim(bottom=min(0, *scores) * 1.1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     _as_percent(ax.yaxis)
     ax.set(xlabel="columns kept", ylabel=f"{answer.loss_name(record)} explained, held out")
@@ -99,24 +102,24 @@ def _is_line(relation: Relation) -> bool:
 
 
 def _draw_bins(ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[str, ...]) -> list:
-    centres = np.array(relation.centres, dtype=float)
-    placed = ~np.isnan(centres)
-    handles = []
-    for series, colour in zip(values, colours, strict=False):
-        handles += ax.plot(centres[placed], series[placed], "o-", color=colour, ms=3.5)
-    # The bin of gaps has no place on the axis, so it stands in a margin to the right.
-    gaps = np.flatnonzero(~placed)
-    low, high = centres[placed].min(), centres[placed].max()
-    locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+    x = np.array(relation.centres, dtype=float)
+    placed = ~np.isnan(x)
+    low, high = x[placed].min(), x[placed].max()
+    locator = MaxNLocator(5, steps=[1, 2, 5, 10], integer=bool((x[placed] % 1 == 0).all()))
     ticks = [float(t) for t in locator.tick_values(low, high) if low <= t <= high]
     words = list(map(_number, ticks))
-    step = 1 + sum(len(word) + 1 for word in words) // (18 if len(gaps) else 24)
+    step = 1 + sum(len(word) + 1 for word in words) // (24 if placed.all() else 18)
     ticks, words = ticks[::step], words[::step]
-    for k in gaps:
-        ticks.append(high + 0.35 * (high - low))
+    # The bin of gaps has no place on the axis, so it stands in a margin to the right.
+    for k in np.flatnonzero(~placed):
+        x[k] = high + 0.35 * (high - low)
+        ticks.append(x[k])
         words.append(label(relation.labels[k], 9))
-        for series, colour in zip(values, colours, strict=False):
-            ax.plot(ticks[-1], series[k], "o", color=colour, mfc="white", ms=4.5)
+    handles = []
+    for series, colour in zip(values, colours, strict=False):
+        handles += ax.plot(x[placed], series[placed], color=colour)
+        fills = ["white" if count < FEW_ROWS else colour for count in relation.counts]
+        ax.scatter(x, series, 13, facecolors=fills, edgecolors=colour, zorder=3)
     ax.set_xticks(ticks, words)
     ax.margins(x=0.06, y=0.1)
     return handles
@@ -125,13 +128,16 @@ def _draw_bins(ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[
 def _draw_levels(
     ax: Axes, relation: Relation, values: np.ndarray, colours: tuple[str, ...]
 ) -> list:
-    # The commonest levels, in their own order.
-    levels = np.sort(np.argsort(np.negative(relation.counts), kind="stable")[:MAX_LEVELS])
-    values = np.nan_to_num(values[:, levels])
-    handles = [
-        ax.barh(range(len(levels)), series, 0.62, left=end - series, color=colour)
-        for series, end, colour in zip(values, values.cumsum(axis=0), colours, strict=False)
-    ]
+    commonest = np.sort(np.argsort(np.negative(relation.counts), kind="stable")[:MAX_LEVELS])
+    values = np.nan_to_num(values)
+    # Dates and numbers keep their order; other levels have none, and read best by size.
+    is_ordered = relation.labels[0].lstrip("-")[:1].isdigit()
+    levels = commonest if is_ordered else commonest[np.argsort(-values[0, commonest])]
+    values, handles = values[:, levels], []
+    for series, end, colour in zip(values, values.cumsum(axis=0), colours, strict=False):
+        fills = [(colour, 0.35 if relation.counts[k] < FEW_ROWS else 1) for k in levels]
+        ax.barh(range(len(levels)), series, 0.62, left=end - series, color=fills)
+        handles.append(Patch(color=colour))
     words = [_DATE_RANGE.sub(r"from \1", relation.labels[k]) for k in levels]
     _name_rows(ax, [label(word, 16) for word in words], size=8.5 if len(words) < 10 else 7)
     if len(levels) < len(relation.labels):
@@ -153,14 +159,14 @@ def _as_percent(axis: Axis, ticks: int = 6) -> None:
 
 
 def _as_number(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(5 if isinstance(axis, YAxis) else 4, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: _number(value)))
     axis.grid(True)
 
 
 def _number(value: float) -> str:
     """A tick's label: 250k for 250,000, since the charts are small."""
-    for size, suffix in ((1e6, "M"), (1e3, "k")):
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
         if max(size, 1e4) <= abs(value) < 1e3 * size:
-            return f"{value / size:.10g}{suffix}"
-    return f"{value + 0.0:.10g}"
+            return f"{value / size:.14g}{suffix}"
+    return f"{value + 0.0:.14g}"

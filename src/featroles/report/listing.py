@@ -58,8 +58,8 @@ def listing(record: Record) -> Listing:
             numbers("unique_low"),
         ),
         Heading("Alone", "number", "Share that it explains by itself", True): shares("alone"),
-        Heading("P(cause)", "number", "That it is a direct cause", True): shares("p_cause"),
-        Heading("Stability", "number", "How often it is chosen", True): shares("stability"),
+        Heading("P(cause)", "number", "Chance that it is a direct cause", True): shares("p_cause"),
+        Heading("Stability", "number", "Share of folds that choose it", True): shares("stability"),
         Heading("p-value", "number", "Of the test behind the verdict"): (
             list(map(_p_value, table["p_value"].tolist())),
             numbers("p_value"),
@@ -73,4 +73,4 @@ def listing(record: Record) -> Listing:
 def _p_value(p: float) -> str:
     if math.isnan(p):
         return ""
-    return "<1e-15" if p < 1e-15 else f"{p:.0e}" if p < 0.001 else f"{p:.2g}"
+    return "<1e-16" if p < 1e-16 else f"{p:.0e}" if p < 0.001 else f"{p:.2g}"

@@ -59,6 +59,7 @@ def _render(template: str, record: Record, uid: str, note: str) -> str:
             verdict_of=table["relevance"].to_dict(),
             blanket=answer.ranked(record, record.blanket),
             charts=drawn,
+            few_rows=charts.FEW_ROWS,
             not_drawn={
                 "neighbourhood": len(record.blanket) - neighbourhood.MAX_NODES,
                 "relevance": len(charts.relevance_rows(record)) - charts.MAX_BARS,

@@ -19,7 +19,7 @@ VERDICT_COLOURS = {
     "excluded": ("#a2403a", "#faeae8"),
 }
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", INK)
 
 RC: dict[Any, Any] = {
     "font.size": 9.5,

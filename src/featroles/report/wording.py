@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from featroles.findings import Name
 
-# Control characters, line separators and lone surrogates; and the marks that reverse the
-# direction of the text after them.
+# Control characters, lone surrogates and line separators.
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
-_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+# Marks that reverse the direction of the text after them, and two that XML forbids.
+_UNSAFE = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff"
 
 
 def printable(text: object) -> str:
@@ -18,7 +18,7 @@ def printable(text: object) -> str:
     if string.isprintable():
         return string
     return "".join(
-        ascii(c)[1:-1] if c in _REORDERING or unicodedata.category(c) in _UNPRINTABLE else c
+        ascii(c)[1:-1] if c in _UNSAFE or unicodedata.category(c) in _UNPRINTABLE else c
         for c in string
     )
 
