@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
+from featroles.analysis.assembly import Causes
 from featroles.analysis.graphs import classical_blanket
+from featroles.analysis.near import search_near
 from featroles.analysis.options import check_choice, check_common
 from featroles.analysis.selection import QUICK_BUDGET, Selection, select
 from featroles.analysis.study import Study, set_up
 from featroles.causal.knowledge import Knowledge
+from featroles.causal.sampler import MAX_VARIABLES
 from featroles.errors import InputError
 from featroles.findings import Name
 from featroles.parallel import serial_blas
@@ -53,5 +56,23 @@ def markov_blanket(
 
 
 def blanket_of(study: Study, selection: Selection, seed: int) -> list[int]:
-    """The candidates in the blanket."""
-    return selection.model.members
+    """The candidates in the blanket: the tested members, and those that the graph search adds."""
+    return search_near(study, _strongest_first(selection), seed, orient=False).blanket
+
+
+def blanket_and_causes(study: Study, selection: Selection, seed: int) -> tuple[list[int], Causes]:
+    """`blanket_of` and its roles, from one search."""
+    search = search_near(study, _strongest_first(selection), seed, orient=True)
+    return search.blanket, search.causes(search.blanket)
+
+
+def causes_of(study: Study, blanket: list[int], seed: int) -> Causes:
+    """Roles for a blanket that was chosen in another way."""
+    return search_near(study, blanket, seed, orient=True).causes(blanket)
+
+
+def _strongest_first(selection: Selection) -> list[int]:
+    members = selection.model.members
+    if len(members) <= MAX_VARIABLES // 3:
+        return members
+    return sorted(members, key=selection.model.context.wald)

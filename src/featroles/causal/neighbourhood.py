@@ -14,7 +14,9 @@ from featroles.causal.sampler import Rules, sample_graphs
 from featroles.findings import Finding, Name
 from featroles.table.dataset import Dataset
 
-IN_BLANKET = 0.5
+LEAST_CHANCE = 0.3
+# The share of one column that another must explain to be a possible substitute.
+REPEATS = 0.8
 # How often a role that every sampled graph agrees on is right, on simulated networks.
 RELIABILITY = 0.96
 
@@ -67,9 +69,10 @@ def neighbourhood(
     sample = sample_graphs(problem.score, rules, rng)
     size = len(problem.names)
     dags = np.ascontiguousarray(sample.graphs[:, :size, :size])
-    shares = _role_shares(dags)
+    held = _roles_held(dags)
+    shares, within = held.mean(axis=1), held.any(axis=0)
     p_blanket, roles = np.zeros(table.n_columns), np.zeros((3, table.n_columns))
-    p_blanket[problem.region] = shares.sum(axis=0)[1:].clip(max=1)
+    p_blanket[problem.region] = within.mean(axis=0)[1:]
     left_out = np.setdiff1d(core, problem.region)
     p_blanket[left_out], roles[:, left_out] = 1, 1 / 3
     evidence: dict[int, Evidence] = {}
@@ -86,19 +89,39 @@ def neighbourhood(
         if len(left_out) or sample.cut_short:
             findings.append(_search_limit([table.names[j] for j in left_out]))
     roles[:, problem.region] = shares[:, 1:]
-    blanket = np.flatnonzero(p_blanket >= IN_BLANKET)
+    sure = np.isin(problem.region, core)
+    chosen = best_blanket(within[:, 1:], sure, problem.fit.overlaps(size)[1:, 1:])
+    blanket = np.union1d(core, problem.region[chosen])
     cause, effect, spouse = roles * RELIABILITY
     return Neighbourhood(
         p_blanket, cause, effect, spouse, blanket, problem.region, dags, evidence, tuple(findings)
     )
 
 
-def _role_shares(dags: Bools) -> Floats:
-    """The share of graphs in which each node is a cause, an effect and a spouse."""
+def _roles_held(dags: Bools) -> Bools:
+    """Shape (3, draws, nodes): whether a node is a cause, an effect and a spouse."""
     cause, effect = dags[:, :, 0], dags[:, 0]
     spouse = (dags & effect[:, None]).any(axis=2) & ~cause & ~effect
     spouse[:, 0] = False
-    return np.stack([cause, effect, spouse]).mean(axis=1)
+    return np.stack([cause, effect, spouse])
+
+
+def best_blanket(within: Bools, sure: Bools, overlaps: Floats) -> Bools:
+    """The set that holds `sure` and has the best expected F1 against the sampled blankets.
+
+    `within` has shape (draws, columns). A column that largely repeats a sure one counts only in
+    draws that need both: otherwise it is a substitute.
+    """
+    repeats = (overlaps > REPEATS) & sure
+    needed = within & ~(~within @ repeats.T)
+    chances = np.where(sure, 2, needed.mean(axis=0))
+    ranking = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= LEAST_CHANCE)]
+    chosen = sure.copy()
+    if len(ranking):
+        hits = (needed | sure)[:, ranking].cumsum(axis=1)
+        sizes = (within | sure).sum(axis=1)[:, None] + np.arange(1, len(ranking) + 1)
+        chosen[ranking[: (hits / sizes).mean(axis=0).argmax() + 1]] = True
+    return chosen
 
 
 def _with_lagged_links(graphs: Bools, shares: Floats, rules: Rules) -> Floats:

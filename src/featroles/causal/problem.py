@@ -17,7 +17,7 @@ from featroles.findings import Name
 from featroles.table.dataset import Dataset
 
 EDGE = 0.6
-EDGE0 = 3.0
+EDGE0 = 2.5
 MISFIT = 0.0
 # Places in the region that seeds cannot take, so that something is left to orient them by.
 SPARE = 6
@@ -64,7 +64,7 @@ def set_problem(
     variables = encode(fill_roughly(values, nominal) if gappy.any() else values, nominal)
     links = find_links(variables, row_weight)
     core = np.concatenate([[True], np.isin(columns, seeds)])
-    members = grow_region(links, core, limit)
+    members = grow_region(links, core, limit, table.n_columns)
     region = columns[members[1:] - 1]
     links, core, gappy = links.take(members), core[members], gappy[members]
 
@@ -89,7 +89,11 @@ def set_problem(
     if dataset.environment is not None:
         watched |= 1 << (len(members) - 1)
     fit = FamilyScore(variables, members, row_weight, watched)
-    cost = EDGE * np.log(max(table.n_columns / 2, 1)) + EDGE0
+    cost = (
+        EDGE * np.log(max(table.n_columns / 2, 1))
+        + EDGE0
+        + 0.6 * max(np.log(table.n_columns / 200 + 1e-9), 0)
+    )
     if fit.flexible and 1 in fit.n_levels:
         cost += MISFIT * fit.n_effective
     names = (target.name, *(table.names[j] for j in region.tolist()))

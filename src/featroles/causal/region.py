@@ -1,6 +1,7 @@
 """The few variables worth searching, and the edges worth trying among them."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from featroles.kernels.local_bases import screen_links
 # The screen looks at this many rows of a continuous basis: a line and two bends.
 SCREENED_BENDS = 3
 # The z-score that a link needs, and the most links that forward selection makes.
-BAR = 2.3
+BAR = 1.8
+STRAY = 0.02
 STEPS = 10
 OUTER = 24
 N_MARGINAL = 4
@@ -47,7 +49,7 @@ def find_links(variables: Variables, row_weight: float) -> Links:
     return Links(np.maximum(marginal, marginal.T), selected)
 
 
-def grow_region(links: Links, core: Bools, limit: int) -> Ints:
+def grow_region(links: Links, core: Bools, limit: int, n_columns: int) -> Ints:
     """The `core`, which holds the target as variable 0, and the variables nearest to it."""
     strength = np.maximum(links.selected, links.selected.T)
     # A link costs less the surer it is; one that both ends selected costs less still.
@@ -57,6 +59,7 @@ def grow_region(links: Links, core: Bools, limit: int) -> Ints:
     strongest = np.argsort(-links.marginal[0], kind="stable")[:N_MARGINAL]
     strongest = strongest[links.marginal[0, strongest] > BAR]
     length[0, strongest] = np.minimum(length[0, strongest], 1.5)
+    length[:, ~_connected(links, core, n_columns)] = np.inf
     distance = np.where(core, 0.8, np.inf)
     distance[0] = 0
     for _ in range(4):
@@ -64,6 +67,23 @@ def grow_region(links: Links, core: Bools, limit: int) -> Ints:
     size = min(limit, np.count_nonzero(distance < 1.6) + OUTER, np.isfinite(distance).sum())
     tie_break = -1e-6 * links.marginal[0]
     return np.sort(np.argsort(distance + tie_break, kind="stable")[:size])
+
+
+def _connected(links: Links, core: Bools, n_columns: int) -> Bools:
+    """What is joined to the core by links that are beyond chance, given all the columns tried.
+
+    A faint edge is worth believing between columns that belong to one system. With a column that
+    may well be noise it is not, so such columns stay out of the search.
+    """
+    strength = np.maximum(links.marginal, np.maximum(links.selected, links.selected.T))
+    joined = core.copy()
+    while (outside := n_columns + 1 - np.count_nonzero(joined)) > 0:
+        bar = -NormalDist().inv_cdf(STRAY / outside / np.count_nonzero(joined))
+        fresh = (strength[joined] > bar).any(axis=0) & ~joined
+        if not fresh.any():
+            break
+        joined |= fresh
+    return joined
 
 
 def candidate_edges(links: Links) -> Bools:

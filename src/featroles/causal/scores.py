@@ -11,7 +11,7 @@ from featroles.kernels.regression_scores import SCRATCH, regression_scores
 # The prior variance of a standardised slope.
 SLOPE = 0.1
 # A table with fewer rows than this for each probability gets a regression as its rival.
-STARVED = 10
+STARVED = 0
 MINP = 3
 # A heavy-tailed child is modelled on its ranks, unless its values gain this much more for each row.
 UNRANKED_HANDICAP = 0.02
@@ -91,6 +91,14 @@ class FamilyScore:
         masks = np.array([given | 1 << parent, given & ~(1 << parent)])
         scores = self(np.array([child, child]), masks)
         return float(scores[0] - scores[1])
+
+    def overlaps(self, size: int) -> Floats:
+        """Among the first `size` variables, the share of each that each other one explains."""
+        starts, end = self.starts[:size], self.starts[size]
+        widths = np.maximum(self.n_levels[:size] - 1, 1)
+        totals = np.add.reduceat(self.gram[:end, :end] ** 2, starts, axis=1)
+        running = np.vstack([np.zeros(size), totals.cumsum(axis=0)])
+        return (running[starts + widths] - running[starts]) / widths[:, None]
 
     def copula_gain(self, child: int, given: int, parent: int) -> float:
         """Like `gain`, in a linear Gaussian model of the normal scores."""

@@ -23,8 +23,8 @@ _LARGE_FAMILY = 12
 # Families that score this far below the best one are never drawn.
 _NEGLIGIBLE = 10.0
 _UNKNOWN = -1e9
-# A variable with more candidates than this passes only a few of them in one step.
-_HUB, _HUB_REACH = 20, 3
+# A variable with a large first guess passes only this many candidates in one step.
+_LARGE_REACH = 3
 
 
 @inner
@@ -137,7 +137,8 @@ def advance(
                         behind += (neighbours >> node) & 1
                     else:
                         home = behind
-                reach = _HUB_REACH if popcount(np.uint64(neighbours)) > _HUB else size
+                large = popcount(np.uint64(rules[FIRST_GUESS, mover])) >= _LARGE_FAMILY
+                reach = _LARGE_REACH if large else size
                 before, passed, own, top, last = np.int64(0), 0.0, 0.0, -math.inf, 0
                 waiting, stale = False, True
                 for place in range(size):
