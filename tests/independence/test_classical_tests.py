@@ -124,6 +124,16 @@ def test_fisher_z_is_its_definition(n_columns, form):
     assert found == pytest.approx(stats.chi2.logsf(z**2, 1), rel=1e-6)
 
 
+@pytest.mark.parametrize("n_columns", [6, 300])
+def test_the_single_precision_copy_of_a_large_table_changes_no_answer(n_columns, monkeypatch):
+    data = 1e6 + continuous(np.random.default_rng(4), 2500, n_columns)
+    data[:, 4] = data[:, 2] - 3 * data[:, 3]
+    expected = build(data[100:]).scan(0, [2, 3], [1, 4, 5])
+    monkeypatch.setattr("featroles.independence.classical.DOUBLE_CELLS", 0)
+    found = build(data).without_rows(np.arange(100)).scan(0, [2, 3], [1, 4, 5])
+    assert found == pytest.approx(expected, rel=1e-6, nan_ok=True)
+
+
 def test_collinear_columns_count_once_and_cannot_be_judged():
     data = continuous(np.random.default_rng(4), 200, 6)
     data[:, 4] = data[:, 2] - 3 * data[:, 3]
@@ -147,6 +157,14 @@ def test_wilks_is_its_definition(given):
     )
     statistic = (len(known) - 1 - len(given) - 3) * np.log(ratio)
     assert build(frame).scan(1, given, [0, 4])[1] == pytest.approx(stats.chi2.logsf(statistic, 6))
+
+
+def test_a_sparse_table_with_gaps_equals_its_dense_form():
+    rng = np.random.default_rng(12)
+    data = continuous(rng, 400, 5) * (rng.random((400, 5)) < 0.3)
+    data[:30, 1] = data[20:60, 2] = np.nan
+    expected = build(data).scan(0, [1], [2, 3])
+    assert build(sparse.csc_array(data)).scan(0, [1], [2, 3]) == pytest.approx(expected)
 
 
 TABLES = {

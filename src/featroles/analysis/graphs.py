@@ -75,7 +75,7 @@ def learn_graph(
 def classical_blanket(dataset: Dataset, method: str, alpha: float = 0.05) -> list[Name]:
     """The target's Markov blanket by ``"hiton"`` or ``"iamb"``, in the order of the columns.
 
-    With p columns, each of IAMB's tests has level alpha / p. HITON starts only if some column passes
+    With p columns, each of IAMB's tests has level alpha / p. HITON starts only if a column passes
     that level, and then tests at 10 alpha / p, but at most alpha. Rows count as independent and of
     equal weight.
     """

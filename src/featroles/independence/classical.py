@@ -1,11 +1,11 @@
 """The classical test that suits a table: G², Fisher's z, or Wilks' test."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from featroles.arrays import Floats, Ints
+from featroles.arrays import Bools, Floats, Ints
 from featroles.errors import InputError
 from featroles.independence.correlations import Correlations
 from featroles.independence.fisher_z import FisherZ
@@ -23,6 +23,9 @@ MAX_INDICATORS = 24
 MIN_LEVEL_ROWS = 5
 # The most columns, indicators included, whose whole correlation matrix is held.
 MAX_ALL_PAIRS = 8000
+# Past this many cells the centred copy is float32, to bound memory. Its rounding errors, 6e-8 of a
+# value, are far below what a test can see or takes for collinearity.
+DOUBLE_CELLS = 25_000_000
 
 
 def classical_test(
@@ -40,34 +43,21 @@ def classical_test(
 
 def linear_test(tables: Sequence[Table], all_pairs: bool = False) -> FisherZ | Wilks:
     """The linear test on the columns of `tables`, one after another."""
-    parts: list[Any] = []
     widths: list[int] = []
     gaps: dict[int, Ints] = {}
-    for table in tables:
-        if (sparse := _sparse_columns(table)) is not None:
-            parts.append(sparse)
-            widths += [1] * table.n_columns
-            continue
-        for span in table.spans():
-            values = table.block(span)
-            is_category = [len(table.levels.get(table.names[j], ())) > 2 for j in span.tolist()]
-            is_plain = ~(np.isnan(values.sum(axis=1)) | is_category)
-            if is_plain.all():
-                parts.append(_centre(values))
-                widths += [1] * len(span)
-                continue
-            for column, category in zip(values, is_category, strict=True):
-                missing = np.isnan(column)
-                if 0 < missing.sum() <= MOSTLY_GAPS * len(column):
-                    gaps[len(widths)] = np.flatnonzero(missing)
-                parts.append(_coded(column, missing, category))
-                widths.append(len(parts[-1]))
+    parts = (part for table in tables for part in _parts(table, widths, gaps))
+    if any(isinstance(table.store, SparseStore) for table in tables):
+        from scipy import sparse
+
+        columns = sparse.vstack(list(map(sparse.csr_array, parts)), format="csr", dtype=np.float64)
+    else:
+        columns = _stacked(parts, tables)
     if all_pairs and sum(widths) > MAX_ALL_PAIRS:
         raise InputError(
-            f"With an indicator for each level and for gaps, the table has {sum(widths):,} columns, "
+            f"With indicators for levels and gaps, the table has {sum(widths):,} columns, "
             f"and a whole graph is limited to {MAX_ALL_PAIRS:,}. Use fewer columns or levels."
         )
-    correlations = Correlations(_stacked(parts), all_pairs)
+    correlations = Correlations(columns, all_pairs)
     if max(widths) == 1 and not gaps:
         return FisherZ(correlations)
     return Wilks(correlations, np.cumsum([0, *widths]), gaps)
@@ -81,13 +71,29 @@ def _as_table(target: Target) -> Table:
     return Table(ColumnStore([values], len(values)), (target.name,), np.zeros(1, np.intp), levels)
 
 
-def _sparse_columns(table: Table) -> Any:
-    """A sparse table without gaps as a CSR array (n_columns, n_rows); otherwise `None`."""
-    if not isinstance(table.store, SparseStore):
-        return None
-    matrix = table.store.matrix[:, table.sources]
-    columns = (matrix if table.rows is None else matrix[table.rows]).T.astype(np.float64).tocsr()
-    return None if np.isnan(columns.data).any() else columns
+def _parts(table: Table, widths: list[int], gaps: dict[int, Ints]) -> Iterator[Any]:
+    """The coded columns, as arrays (n_columns, n_rows). Notes each variable's width and gaps."""
+    if isinstance(table.store, SparseStore) and not np.isnan(table.store.matrix.data).any():
+        matrix = table.store.matrix[:, table.sources]
+        widths += [1] * table.n_columns
+        yield (matrix if table.rows is None else matrix[table.rows]).T
+        return
+    # Centring would fill in the zeros of a sparse table.
+    centre = (lambda values: values) if isinstance(table.store, SparseStore) else _centre
+    for span in table.spans():
+        values = table.block(span)
+        is_category = [len(table.levels.get(table.names[j], ())) > 2 for j in span.tolist()]
+        if not (any(is_category) or np.isnan(values.sum())):
+            widths += [1] * len(span)
+            yield centre(values)
+            continue
+        for column, category in zip(values, is_category, strict=True):
+            missing = np.isnan(column)
+            if 0 < missing.sum() <= MOSTLY_GAPS * len(column):
+                gaps[len(widths)] = np.flatnonzero(missing)
+            coded = _coded(column, missing, category, centre)
+            widths.append(len(coded))
+            yield coded
 
 
 def _centre(values: Floats) -> Floats:
@@ -99,7 +105,9 @@ def _centre(values: Floats) -> Floats:
     return values
 
 
-def _coded(column: Floats, missing: Any, is_category: bool) -> Floats:
+def _coded(
+    column: Floats, missing: Bools, is_category: bool, centre: Callable[[Floats], Floats]
+) -> Floats:
     """One variable as rows of which at most one is non-zero in any place. A gap is a level."""
     if missing.all():
         return np.zeros((1, len(column)))
@@ -110,23 +118,25 @@ def _coded(column: Floats, missing: Any, is_category: bool) -> Floats:
         coded = codes == levels[counts >= MIN_LEVEL_ROWS, None]
     else:
         coded = np.zeros((1, len(column)))
-        coded[:, ~missing] = _centre(column[None, ~missing])
+        coded[:, ~missing] = centre(column[None, ~missing])
     # The indicator of a few gaps would let those few rows decide a test.
     if missing.sum() >= MIN_LEVEL_ROWS:
         coded = np.vstack([coded, missing])
-    return coded.astype(np.float64) if len(coded) else np.zeros((1, len(column)))
+    return coded if len(coded) else np.zeros((1, len(column)))
 
 
-def _stacked(parts: list[Any]) -> Any:
-    if not all(isinstance(part, np.ndarray) for part in parts):
-        from scipy import sparse
-
-        return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
-    # Each part is freed once copied, so the two copies never both exist in full.
-    columns = np.empty((sum(map(len, parts)), parts[0].shape[1]))
-    stop = len(columns)
-    while parts:
-        part = parts.pop()
-        columns[stop - len(part) : stop] = part
-        stop -= len(part)
-    return columns
+def _stacked(parts: Iterator[Floats], tables: Sequence[Table]) -> Floats:
+    n_rows, n_variables = tables[0].n_rows, sum(table.n_columns for table in tables)
+    n_indicators = sum(
+        min(len(table.levels.get(name, ())), MAX_INDICATORS)
+        for table in tables
+        for name in table.names
+    )
+    # Room for an indicator of every column's gaps costs no memory until it is written to.
+    dtype = np.float64 if n_rows * n_variables <= DOUBLE_CELLS else np.float32
+    columns = np.empty((2 * n_variables + n_indicators, n_rows), dtype)
+    stop = 0
+    for part in parts:
+        columns[stop : stop + len(part)] = part
+        stop += len(part)
+    return columns[:stop]

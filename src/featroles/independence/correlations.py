@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from featroles.arrays import Floats, Ints
-from featroles.kernels.partial_correlation import COLLINEAR
+from featroles.kernels.partial_correlation import COLLINEAR, products_in_double
 
 # Up to this many columns, one matrix product for all pairs costs less than a few single rows.
 NARROW = 256
+_ROWS_AT_ONCE = 2048
 
 
 class Correlations:
     """The correlations of the rows of `columns`, a dense or CSR array (n_columns, n_rows).
 
-    Dense columns should be roughly centred already. A constant column has correlation 0 with every
-    column, itself included. `all_pairs` says that every row of the matrix will be wanted.
+    Dense columns should be roughly centred already, and may be float32. A constant column has
+    correlation 0 with every column, itself included. `all_pairs` says that every row of the matrix
+    will be wanted.
     """
 
     def __init__(self, columns: Any, all_pairs: bool = False) -> None:
@@ -25,10 +27,10 @@ class Correlations:
         self._products: dict[int, Floats] = {}
         self._all_products = None
         if all_pairs or self.n_columns <= NARROW:
-            self._all_products = _dense(columns @ columns.T)
-        self._all_sums = columns.sum(axis=1)
+            self._all_products = _all_products(columns)
+        self._all_sums = columns.sum(axis=1, dtype=np.float64)
         self._all_squares = _squares(columns)
-        self._left_out = np.empty(0, dtype=np.intp)
+        self._left_out: Ints = np.empty(0, dtype=np.intp)
         self._leave_out(self._left_out)
 
     def without_rows(self, rows: Ints) -> "Correlations":
@@ -40,7 +42,7 @@ class Correlations:
     def _leave_out(self, rows: Ints) -> None:
         self._left_out = rows
         self.n_rows = self._columns.shape[1] - len(rows)
-        self._held = self._columns[:, rows]
+        self._held = self._columns[:, rows].astype(np.float64, copy=False)
         sums = self._all_sums - self._held.sum(axis=1)
         self._means = sums / max(self.n_rows, 1)
         spread = self._all_squares - _squares(self._held) - sums * self._means
@@ -90,11 +92,23 @@ def _dense(matrix: Any) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def _all_products(matrix: Any) -> Floats:
+    if matrix.dtype == np.float64:
+        return _dense(matrix @ matrix.T)
+    products = np.zeros((len(matrix), len(matrix)))
+    for start in range(0, matrix.shape[1], _ROWS_AT_ONCE):
+        part = matrix[:, start : start + _ROWS_AT_ONCE].astype(np.float64)
+        products += part @ part.T
+    return products
+
+
 def _times_own_row(matrix: Any, i: int) -> Floats:
+    if matrix.dtype == np.float32:
+        return products_in_double(matrix, i)
     return matrix @ _dense(matrix[i : i + 1])[0]
 
 
 def _squares(matrix: Any) -> Floats:
     if isinstance(matrix, np.ndarray):
-        return np.einsum("ij,ij->i", matrix, matrix)
+        return np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
     return matrix.multiply(matrix).sum(axis=1)

@@ -57,8 +57,9 @@ class GSquared:
     ) -> tuple[Floats, Ints]:
         found = untested(len(candidates), sizes)
         data = self._levels.planes, self._levels.starts, self._hides_rows, self._rows, self._x_log_x
-        question = int(target), given, pool, sizes.start, candidates, log_alpha
-        separate_counts(*data, williams, *question, *found)
+        separate_counts(
+            *data, williams, int(target), given, pool, sizes.start, candidates, log_alpha, *found
+        )
         return found
 
     def family_score(self, child: int, parents: Positions) -> float:

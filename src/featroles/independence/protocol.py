@@ -26,7 +26,7 @@ class SubsetTest(ConditionalTest, Protocol):
     def separate(
         self, target: int, given: Ints, pool: Ints, sizes: range, candidates: Ints, log_alpha: float
     ) -> tuple[Floats, Ints]:
-        """What `featroles.search.separation.separate_by_scans` gives, or p-values a little lower."""
+        """What `featroles.search.separation.separate_by_scans` gives, or lower p-values."""
         ...
 
 

@@ -14,7 +14,19 @@ COLLINEAR = 1e-10
 
 
 @kernel
-def _factor(matrix: Floats, first: int, stop: int) -> int:
+def products_in_double(matrix: Floats, i: int) -> Floats:
+    """``matrix @ matrix[i]`` for a float32 matrix, summed in float64 and without a copy."""
+    products = np.empty(len(matrix))
+    for j in range(len(matrix)):
+        total = 0.0
+        for k in range(matrix.shape[1]):
+            total += np.float64(matrix[i, k]) * np.float64(matrix[j, k])
+        products[j] = total
+    return products
+
+
+@kernel
+def _factor(matrix: Floats, first: int | np.int64, stop: int) -> int:
     """Extend a Cholesky factor, in place in the lower triangle, over rows `first` to `stop`.
 
     The diagonal holds reciprocals, and 0 for a collinear row, which later rows thereby ignore.

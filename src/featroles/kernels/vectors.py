@@ -7,12 +7,14 @@ that outweighs the vector part on bit sets of a few thousand rows. All arrays ar
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 # A bit set is a whole number of vectors of this many 64-bit words.
 LANES = 8
+
+# Callers omit the first argument of an intrinsic, which numba's annotations do not say.
+intrinsic: Any = extending.intrinsic
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
