@@ -9,9 +9,12 @@ from featroles.analysis import ensembles
 from featroles.analysis.resamples import held_out_tenths
 from featroles.analysis.strategies import Selection
 from featroles.analysis.strategy_names import STRATEGIES
+from featroles.independence.classical import classical_test
+from featroles.independence.filled_wilks import FilledWilks
 from featroles.learners.auc import concordance
 from featroles.learners.ridge import fit_ridge
 from featroles.learners.shared_ridge import SharedRidge
+from featroles.search.separation import separate_by_scans
 from featroles.table.prepare import prepare
 
 
@@ -86,3 +89,16 @@ def test_concordance_counts_every_pair():
     values, scores = np.random.default_rng(0).integers(7, size=(2, 60))
     wins = (np.sign(scores[:, None] - scores) + 1) / 2
     assert concordance(values, scores) == pytest.approx(wins[values[:, None] > values].mean())
+
+
+@pytest.mark.parametrize("log_alpha", [-3.0, 0.0])
+def test_the_compiled_loop_over_categories_equals_one_scan_at_a_time(log_alpha):
+    rows, target = network_rows("mixed")
+    rows = rows.mask(np.random.default_rng(0).random(rows.shape) < 0.05)
+    dataset = prepare(rows, target)
+    test = FilledWilks.like(classical_test(dataset.features, dataset.target))
+    question = 14, np.array([3]), np.arange(4, 10), range(4), np.arange(6, 14), log_alpha
+    for found, expected in zip(
+        test.separate(*question), separate_by_scans(test, *question), strict=True
+    ):
+        np.testing.assert_allclose(found, expected)

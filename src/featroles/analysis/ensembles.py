@@ -9,7 +9,6 @@ from scipy import sparse
 
 from featroles.analysis.resamples import held_out_tenths
 from featroles.analysis.strategies import Selection, submatrix
-from featroles.analysis.strategy_names import ALPHA, MAX_SIZE
 from featroles.arrays import Floats, Ints
 from featroles.errors import InputError
 from featroles.learners.auc import auc, concordance
@@ -77,8 +76,8 @@ def fit_ensembles(
     strategies: Sequence[str],
     n_models: int = 100,
     *,
-    alpha: float = ALPHA,
-    max_size: int | None = MAX_SIZE,
+    alpha: float | None = None,
+    max_size: int | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
     progress: bool | None = False,

@@ -8,21 +8,31 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from featroles.analysis.strategy_names import ALPHA, MAX_SIZE, STRATEGIES
+from featroles.analysis.strategy_names import STRATEGIES
 from featroles.arrays import Ints
 from featroles.errors import InputError
-from featroles.independence.classical import classical_test
+from featroles.independence.classical import ClassicalTest, classical_test
+from featroles.independence.filled_wilks import FilledWilks
+from featroles.independence.fisher_z import FisherZ
 from featroles.independence.g_squared import GSquared
+from featroles.independence.wilks import Wilks
 from featroles.learners.blogreg import fit_blogreg
 from featroles.learners.design import Matrix
 from featroles.learners.encoding import Encoding
-from featroles.search.hiton import hiton_mb
+from featroles.search.hiton import hiton_mb, hiton_pc
 from featroles.search.mmhc import mmhc
 from featroles.search.pc import pc
 from featroles.table.dataset import Dataset
 
 _CAUSAL = frozenset(STRATEGIES[2:])
 _ORIENTED = frozenset(STRATEGIES[3:])
+# The level of each test, and the most columns that chance may take through the first of them.
+ALPHA, CHANCE_COLUMNS = 0.05, 50
+# The search costs about the number of neighbours to the power of the conditioning sets' size, so
+# sets of 2 and of 3 are tried only up to this many neighbours. A test of categories costs the most.
+MOST_NEIGHBOURS = {FisherZ: (400, 100), GSquared: (150, 50), FilledWilks: (60, 15)}
+# MMHC scores a table over all of a node's parents, which is hopeless past this many.
+MOST_FOR_MMHC = 50
 # BLogReg's passes over a matrix with fewer non-zero cells than this are quicker in sparse form.
 _SPARSE_DENSITY = 0.25
 
@@ -39,14 +49,16 @@ class Selection:
         self,
         dataset: Dataset,
         strategies: Sequence[str],
-        alpha: float = ALPHA,
-        max_size: int | None = MAX_SIZE,
+        alpha: float | None = None,
+        max_size: int | None = None,
     ) -> None:
         _check(strategies, alpha, max_size)
         self.dataset, self.strategies = dataset, tuple(dict.fromkeys(strategies))
-        self._alpha, self._max_size = alpha, max_size
+        self._alpha = alpha or min(ALPHA, CHANCE_COLUMNS / dataset.features.n_columns)
+        self._max_size = max_size
         if _CAUSAL.intersection(strategies):
-            self._test = classical_test(dataset.features, dataset.target)
+            test = classical_test(dataset.features, dataset.target)
+            self._test = FilledWilks.like(test) if isinstance(test, Wilks) else test
         if "non-causal" in strategies:
             self._matrix = _quickest_form(self.matrix)
 
@@ -79,13 +91,16 @@ class Selection:
 
     def _causal(self, held: Ints) -> dict[str, Ints]:
         test = self._test.without_rows(held) if len(held) else self._test
-        target, alpha, max_size = self.dataset.features.n_columns, self._alpha, self._max_size
+        target, alpha = self.dataset.features.n_columns, self._alpha
+        max_size = _depth(test, target, alpha) if self._max_size is None else self._max_size
         # The symmetry check trades true neighbours for a shorter list, a loss to a predictor.
-        members = hiton_mb(test, target, alpha, max_size=max_size, symmetry=False).members
+        found = hiton_mb(test, target, alpha, max_size=max_size, symmetry=False)
+        members = found.members
         blanket = np.array(members, dtype=np.intp)
         if not _ORIENTED.intersection(self.strategies):
             return {"blanket": blanket}
-        search = mmhc if isinstance(test, GSquared) else pc
+        can_score = isinstance(test, GSquared) and len(found.parents_and_children) <= MOST_FOR_MMHC
+        search = mmhc if can_score else pc
         marks = search(test, alpha, max_size=max_size, variables=[*members, target])
         inward, outward = marks[:-1, -1], marks[-1, :-1]
         return {
@@ -104,6 +119,21 @@ def submatrix(matrix: Matrix, rows: Ints, columns: Ints | None = None) -> Matrix
     return matrix.T.take(rows, axis=1).T
 
 
+def _depth(test: ClassicalTest, target: int, alpha: float) -> int:
+    """3, unless a shallower search leaves too many neighbours to afford the next size."""
+    most = MOST_NEIGHBOURS[type(test)]
+    for size, limit in enumerate(most, 1):
+        near = hiton_pc(test, target, alpha, max_size=size, symmetry=False)
+        # The neighbours' own searches, for spouses, are many and may be the dearer part.
+        theirs = [len(hiton_pc(test, v, alpha, max_size=size, symmetry=False)) for v in near[:2]]
+        count = max([len(near), *theirs])
+        if count > limit:
+            return size
+        if count <= most[-1]:
+            break
+    return 3
+
+
 def _thirds(values: Any) -> Ints:
     """A continuous target as the classes low, middle and high; equal values stay together."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -117,11 +147,11 @@ def _quickest_form(matrix: Matrix) -> Matrix:
     return sparse.csc_array(matrix, dtype=np.float64) if is_thin else matrix
 
 
-def _check(strategies: Sequence[str], alpha: float, max_size: int | None) -> None:
+def _check(strategies: Sequence[str], alpha: float | None, max_size: int | None) -> None:
     for strategy in strategies or [None]:
         if strategy not in STRATEGIES:
             raise InputError(f"No strategy is called {strategy!r}. Use {', '.join(STRATEGIES)}.")
-    if not (isinstance(alpha, Real) and 0 < alpha < 1):
+    if alpha is not None and not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise InputError(f"alpha is {alpha!r}. Use a number between 0 and 1, such as 0.05.")
     if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 0):
         raise InputError(f"max_size is {max_size!r}. Use a whole number from 0 up, or None.")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from featroles.analysis.audit import audit
 from featroles.analysis.ensembles import fit_ensembles, ranking_score, ridge_targets
-from featroles.analysis.strategy_names import ALPHA, MAX_SIZE, STRATEGIES
+from featroles.analysis.strategy_names import STRATEGIES
 from featroles.errors import InputError
 from featroles.findings import Name
 from featroles.table.dataset import Dataset, Target
@@ -37,8 +37,8 @@ def compare_strategies(
     test: Any = None,
     *,
     strategies: Sequence[str] = STRATEGIES,
-    alpha: float = ALPHA,
-    max_size: int | None = MAX_SIZE,
+    alpha: float | None = None,
+    max_size: int | None = None,
     groups: Any = None,
     time: Any = None,
     exclude: Sequence[Name] = (),

@@ -10,7 +10,6 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
 from featroles.analysis.ensembles import fit_ensembles, ridge_targets
-from featroles.analysis.strategy_names import ALPHA, MAX_SIZE
 from featroles.arrays import Floats
 from featroles.errors import InputError
 from featroles.estimators.log_odds import LogOddsClassifier
@@ -64,8 +63,8 @@ class SelectionEnsemble(TableInputMixin, LogOddsClassifier, BaseEstimator):
         n_models: int = 100,
         *,
         task: str = "auto",
-        alpha: float = ALPHA,
-        max_size: int | None = MAX_SIZE,
+        alpha: float | None = None,
+        max_size: int | None = None,
         random_state: int = 0,
         n_jobs: int | None = None,
     ) -> None:

@@ -8,7 +8,6 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from featroles.analysis.strategies import Selection
-from featroles.analysis.strategy_names import ALPHA, MAX_SIZE
 from featroles.arrays import Bools
 from featroles.estimators.tables import TableInputMixin, in_name_order, training_set
 from featroles.parallel import serial_blas
@@ -26,10 +25,10 @@ class StrategySelector(TableInputMixin, SelectorMixin, BaseEstimator):
         ``"blanket"`` those that HITON-MB finds. In the graph of that blanket, by MMHC if all is
         discrete and by PC if not, ``"causes+effects"`` keeps the target's neighbours and
         ``"causes"`` those with an arrow into it.
-    alpha : float, default=0.05
-        The level of each independence test.
-    max_size : int or None, default=3
-        The largest conditioning set.
+    alpha : float, optional
+        The level of each independence test: by default 0.05, or 50 / columns if that is less.
+    max_size : int, optional
+        The largest conditioning set: by default 3, or less if the target has very many neighbours.
 
     Attributes
     ----------
@@ -45,7 +44,7 @@ class StrategySelector(TableInputMixin, SelectorMixin, BaseEstimator):
     """
 
     def __init__(
-        self, strategy: str = "blanket", *, alpha: float = ALPHA, max_size: int | None = MAX_SIZE
+        self, strategy: str = "blanket", *, alpha: float | None = None, max_size: int | None = None
     ) -> None:
         self.strategy = strategy
         self.alpha = alpha

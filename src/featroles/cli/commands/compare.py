@@ -11,7 +11,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from featroles.analysis.strategy_names import ALPHA, STRATEGIES
+from featroles.analysis.strategy_names import STRATEGIES
 from featroles.atomic import replacing
 from featroles.cli import options
 from featroles.cli.outputs import check_outputs
@@ -52,7 +52,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"some of {', '.join(STRATEGIES)} (default: all)",
     )
     group.add_argument(
-        "--alpha", type=float, default=ALPHA, metavar="P", help="each test's level (default: 0.05)"
+        "--alpha",
+        type=float,
+        metavar="P",
+        help="each test's level (default: 0.05, less past 1,000 columns)",
     )
     group.add_argument("--groups", metavar="COL", help="hold out whole groups of this column")
     group.add_argument("--time", metavar="COL", help="hold out unbroken periods of this column")
