@@ -9,7 +9,7 @@ from featroles.analysis.roles import assign_roles
 from featroles.analysis.study import Study
 from featroles.arrays import Ints
 from featroles.causal.neighbourhood import Neighbourhood, neighbourhood
-from featroles.causal.shortlist import SHORTLIST
+from featroles.causal.shortlist import NARROW
 from featroles.independence.rows import Rows, group_variances
 from featroles.table.dataset import Dataset
 
@@ -47,7 +47,7 @@ def search_near(study: Study, members: list[int], seed: int, *, orient: bool) ->
     named = (places.get(name) for name in (*knowledge.causes, *knowledge.effects))
     stated = [leaders.get(j, j) for j in named if j is not None and j in columns]
     members = list(dict.fromkeys([*members, *stated]))
-    if not members and (len(columns) > SHORTLIST or rows.dependent):
+    if not members and (len(columns) > NARROW or rows.dependent):
         # The test has already tried each column alone, and with more care than a search would.
         columns = columns[:0]
     table = study.dataset.features

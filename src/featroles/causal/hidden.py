@@ -10,7 +10,7 @@ from featroles.causal.scores import FamilyScore
 from featroles.causal.variables import encode
 
 # Log Bayes factors that count as dependence and as independence.
-DEPENDENT, INDEPENDENT = 8.0, 1.0
+DEPENDENT, INDEPENDENT = 7.0, 0.3
 # Splines of the residuals and of a parent that are compared, and the chance level of their
 # dependence in nats (p is about 0.005).
 N_BENDS = 3
@@ -33,7 +33,7 @@ def double_collider(fit: FamilyScore, dag: Bools, tail: int, head: int) -> list[
     found = []
     for b in shared.tolist():
         without = max(fit.gain(head, parents & ~(1 << tail), b), fit.gain(head, 0, b))
-        if without < INDEPENDENT and fit.gain(head, parents, b) > DEPENDENT * max(without + 2, 1):
+        if without < INDEPENDENT and fit.gain(head, parents, b) > DEPENDENT * max(without + 2.5, 1):
             found.append(b)
     return found
 

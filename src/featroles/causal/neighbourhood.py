@@ -14,7 +14,8 @@ from featroles.causal.sampler import Rules, sample_graphs
 from featroles.findings import Finding, Name
 from featroles.table.dataset import Dataset
 
-LEAST_CHANCE = 0.3
+# No column joins the blanket with a lower probability than this.
+LEAST_CHANCE = 0.25
 # The share of one column that another must explain to be a possible substitute.
 REPEATS = 0.8
 # How often a role that every sampled graph agrees on is right, on simulated networks.
@@ -58,6 +59,9 @@ def neighbourhood(
     `seeds` are the positions of columns known to bear on the target, strongest first.
     `effective_rows` is the number of independent rows that dependent ones are worth. Without
     `orient` the blanket is the same, but no evidence on direction is weighed.
+
+    Where a regression on the seeds is clearly improved by another column, the test that chose them
+    is trusted: the column is taken to patch the regression's misfit, and is left out.
     """
     table, knowledge = dataset.features, knowledge or Knowledge()
     stated = knowledge.with_blocks(knowledge.causes + knowledge.effects)
@@ -66,7 +70,7 @@ def neighbourhood(
     rng = np.random.default_rng(seed)
     problem = set_problem(dataset, core, effective_rows, rng)
     rules = obey(problem.rules, knowledge, problem.names)
-    sample = sample_graphs(problem.score, rules, rng)
+    sample = sample_graphs(problem.score, rules, rng, problem.leniency)
     size = len(problem.names)
     dags = np.ascontiguousarray(sample.graphs[:, :size, :size])
     held = _roles_held(dags)
@@ -84,7 +88,9 @@ def neighbourhood(
         evidence = {int(problem.region[k - 1]): found for k, found in by_node.items()}
         evidence |= dict.fromkeys(left_out.tolist(), Evidence("unsearched"))
         if constrains(knowledge):
-            free = sample_graphs(problem.score, problem.rules, rng).graphs[:, :size, :size]
+            free = sample_graphs(problem.score, problem.rules, rng, problem.leniency).graphs[
+                :, :size, :size
+            ]
             findings += conflicts(knowledge, problem.names, rules, free.mean(axis=0))
         if len(left_out) or sample.cut_short:
             findings.append(_search_limit([table.names[j] for j in left_out]))

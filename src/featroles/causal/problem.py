@@ -18,9 +18,13 @@ from featroles.table.dataset import Dataset
 
 EDGE = 0.6
 EDGE0 = 2.5
-MISFIT = 0.0
+
 # Places in the region that seeds cannot take, so that something is left to orient them by.
 SPARE = 6
+LENIENCY = 2.0
+BACK = 0.5
+PATCH = 1.0
+MISFIT = 0.003
 # The z-scores below which a column alone says nothing of the target, and nothing of another seed.
 UNLINKED = 2.5, 3.5
 
@@ -37,6 +41,7 @@ class Problem:
     lagged: bool
     fit: FamilyScore
     edge_cost: float
+    leniency: float
     rules: Rules
 
     def score(self, children: Ints, parents: Ints) -> Floats:
@@ -94,10 +99,29 @@ def set_problem(
         + EDGE0
         + 0.6 * max(np.log(table.n_columns / 200 + 1e-9), 0)
     )
-    if fit.flexible and 1 in fit.n_levels:
-        cost += MISFIT * fit.n_effective
+    patches = _patches(fit, rules, core, cost)
+    rules.candidates[patches] = rules.candidates[:, patches] = False
     names = (target.name, *(table.names[j] for j in region.tolist()))
-    return Problem(region, names, previous is not None, fit, cost, rules)
+    extra = MISFIT * fit.n_effective * (fit.flexible and 1 in fit.n_levels)
+    return Problem(
+        region, names, previous is not None, fit, cost + extra, LENIENCY + extra * BACK, rules
+    )
+
+
+def _patches(fit: FamilyScore, rules: Rules, core: Bools, edge_cost: float) -> Ints:
+    """The variables that improve the target's regression on the seeds, though none is a seed.
+
+    The search is there to find what the seeds mask. What they do not mask, the test has weighed
+    with a richer model and turned down. Only a faint gain on a straight fit may yet be real.
+    """
+    size = len(core)
+    others = np.flatnonzero(~core)
+    if not fit.flexible or not core[1:].any() or fit.n_levels[:size][core].min() > 1:
+        return others[:0]
+    seeds = int(to_masks(rules.first_guess[0]))
+    scores = fit(np.zeros(len(others) + 1, np.int64), np.append(seeds | 1 << others, seeds))
+    straight = fit.n_levels[0] == 1 and fit.is_straight(0, seeds)
+    return others[scores[:-1] - scores[-1] > (edge_cost + 4 if straight else PATCH)]
 
 
 def _rules(links: Links, core: Bools, hidden: Bools, n_variables: int, lagged: bool) -> Rules:

@@ -13,11 +13,13 @@ from featroles.kernels.local_bases import screen_links
 SCREENED_BENDS = 3
 # The z-score that a link needs, and the most links that forward selection makes.
 BAR = 1.8
-STRAY = 0.02
+# The chance that a noise column gets into the region, and a z-score that noise does not reach.
+STRAY, BEYOND_DOUBT = 0.02, 4.5
 STEPS = 10
+# How many variables beyond the likely blanket the region takes.
 OUTER = 24
-N_MARGINAL = 4
-N_SELECTED = 10
+# Each variable's candidate neighbours: its strongest links alone, and in forward selection.
+N_MARGINAL, N_SELECTED = 3, 10
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,12 @@ def grow_region(links: Links, core: Bools, limit: int, n_columns: int) -> Ints:
     # A link costs less the surer it is; one that both ends selected costs less still.
     mutual = np.minimum(links.selected, links.selected.T) > 0
     with np.errstate(divide="ignore"):
-        length = np.where(mutual, 1, 1.3) + 4 / np.minimum(strength, 12) ** 2 * 2
+        length = np.where(mutual, 1, 1.3) + 8 / np.minimum(strength, 12) ** 2
     strongest = np.argsort(-links.marginal[0], kind="stable")[:N_MARGINAL]
     strongest = strongest[links.marginal[0, strongest] > BAR]
     length[0, strongest] = np.minimum(length[0, strongest], 1.5)
     length[:, ~_connected(links, core, n_columns)] = np.inf
+    # Seeds are nearer than any other column can be.
     distance = np.where(core, 0.8, np.inf)
     distance[0] = 0
     for _ in range(4):
@@ -73,9 +76,12 @@ def _connected(links: Links, core: Bools, n_columns: int) -> Bools:
     """What is joined to the core by links that are beyond chance, given all the columns tried.
 
     A faint edge is worth believing between columns that belong to one system. With a column that
-    may well be noise it is not, so such columns stay out of the search.
+    may well be noise it is not, so unless most of the table is one system, it stays out.
     """
     strength = np.maximum(links.marginal, np.maximum(links.selected, links.selected.T))
+    in_system = np.count_nonzero(links.marginal.max(axis=1) > BEYOND_DOUBT)
+    if core[1:].any() and in_system > n_columns / 2:
+        return np.ones_like(core)
     joined = core.copy()
     while (outside := n_columns + 1 - np.count_nonzero(joined)) > 0:
         bar = -NormalDist().inv_cdf(STRAY / outside / np.count_nonzero(joined))

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from featroles.arrays import Bools, Floats, Ints
-from featroles.kernels.orders import advance, draw_parents
+from featroles.kernels.orders import REQUIRED, advance, draw_parents
 
 MAX_VARIABLES = 63
 MAX_FAMILIES = 60_000
 N_CHAINS = 4
 # Each round melts the best orders so far and cools them again, to leave local optima.
-ANNEALING = (np.array([30.0, 10, 5, 3, 2, 1, 1, 0.3]), np.array([8.0, 5, 3, 2, 1, 1, 0.3]))
-N_SWEEPS = 25
-HEAT = 1.0
-KEEP = 5.0
-LENIENCY = 2.0
+ANNEALING = (np.array([30.0, 10, 5, 2, 1, 0.3]), np.array([8.0, 4, 2, 1, 0.3]))
+N_SWEEPS = 20
+# A chain that ends a round this many nats behind the best one takes over its order.
+BEHIND = 5.0
+
 
 Score = Callable[[Ints, Ints], Floats]
 
@@ -51,15 +51,17 @@ def to_flags(masks: Ints, size: int) -> Bools:
     return np.unpackbits(octets, axis=-1, count=size, bitorder="little").view(bool)
 
 
-def sample_graphs(score: Score, rules: Rules, rng: Generator) -> Sample:
+def sample_graphs(score: Score, rules: Rules, rng: Generator, leniency: float = 0.0) -> Sample:
     """Graphs that obey `rules`.
 
     ``score(children, parent_masks)`` is the log posterior of each family, up to a constant.
+    Orders are drawn by that score; given an order, each edge is let off `leniency` nats.
     """
     chains = _Chains(score, rules, rng)
     size = len(rules.candidates)
     # Sorting by the number of predecessors gives an order that obeys the rules.
     keys = rules.earlier.sum(axis=1) + rng.random((N_CHAINS, size))
+    # Half of the chains start with a variable that has a first guess at the end, if it can be.
     keys[::2] += rules.first_guess.any(axis=1) * ~rules.earlier.any(axis=0) * size
     orders = np.argsort(keys, axis=1)
     best = np.full(N_CHAINS, -np.inf)
@@ -68,10 +70,10 @@ def sample_graphs(score: Score, rules: Rules, rng: Generator) -> Sample:
         totals = chains.run(trial, heat)[1][:, -1]
         better = totals > best - 1
         orders[better], best[better] = trial[better], totals[better]
-        behind = best < best.max() - KEEP
+        behind = best < best.max() - BEHIND
         orders[behind], best[behind] = orders[best.argmax()], best.max()
-    prefixes, _ = chains.run(orders, np.full(N_SWEEPS, HEAT))
-    graphs = to_flags(chains.draw(prefixes.reshape(-1, size)), size).transpose(0, 2, 1)
+    prefixes, _ = chains.run(orders, np.ones(N_SWEEPS))
+    graphs = to_flags(chains.draw(prefixes.reshape(-1, size), leniency), size).transpose(0, 2, 1)
     return Sample(graphs, 8 * chains.n_scored >= 7 * MAX_FAMILIES)
 
 
@@ -104,19 +106,14 @@ class _Chains:
                 return prefixes, totals
             self.scores[asked] = self.score(*self.families[asked].T.copy())
             self.n_scored = asked.stop
-            STATS[0] += 1
-            STATS[1] += asked.stop - asked.start
 
-    def draw(self, prefixes: Ints) -> Ints:
+    def draw(self, prefixes: Ints, leniency: float) -> Ints:
         children, masks = self.families[1 : self.n_scored].T
-        scores = self.scores[1 : self.n_scored] + LENIENCY * np.bitwise_count(masks)
+        scores = self.scores[1 : self.n_scored] + leniency * np.bitwise_count(masks)
         ranking = np.argsort(-scores)
         ranking = ranking[np.argsort(children[ranking].astype(np.uint8), kind="stable")]
         starts = np.searchsorted(children[ranking], np.arange(prefixes.shape[1] + 1))
-        parents = np.tile(self.rules[1], (len(prefixes), 1))
+        parents = np.tile(self.rules[REQUIRED], (len(prefixes), 1))
         uniforms = self.rng.random(prefixes.shape)
         draw_parents(prefixes, starts, masks[ranking], scores[ranking], uniforms, parents)
         return parents
-
-
-STATS = [0, 0]

@@ -9,16 +9,18 @@ from featroles.causal.variables import Variables, normal_scores
 from featroles.kernels.regression_scores import SCRATCH, regression_scores
 
 # The prior variance of a standardised slope.
-SLOPE = 0.1
-# A table with fewer rows than this for each probability gets a regression as its rival.
-STARVED = 0
-MINP = 3
+SLOPE = 0.4
+# A table on this many parents, with fewer rows than this for each probability, is starved.
+MANY_PARENTS, STARVED = 4, 10
 # A heavy-tailed child is modelled on its ranks, unless its values gain this much more for each row.
 UNRANKED_HANDICAP = 0.02
 
 
 class FamilyScore:
     """Scores families among the `members` of `variables`; parents are a bit mask over them.
+
+    A discrete child of discrete parents takes a probability table, or a regression if that does
+    better than a starved table. Every other family takes a regression.
 
     ``watched[child]`` is the mask of parents that may act on its spread or through products alone.
     """
@@ -75,7 +77,9 @@ class FamilyScore:
             scores = self._regressions(children, parents)
         else:
             scores, sizes = self.tables(children, parents)
-            starved = (sizes * STARVED > self.n_effective) & (np.bitwise_count(parents) > MINP)
+            starved = (sizes * STARVED > self.n_effective) & (
+                np.bitwise_count(parents) >= MANY_PARENTS
+            )
             if (some := starved | np.isinf(scores)).any():
                 scores[some] = np.maximum(
                     scores[some], self._regressions(children[some], parents[some], scores[some])
@@ -149,7 +153,15 @@ class FamilyScore:
         keys = list(zip(children[hopeful].tolist(), active[hopeful].tolist(), strict=True))
         if new := [key for key in dict.fromkeys(keys) if key not in self.corrections]:
             nodes, masks = np.array(new).T.copy()
-            added = self._in_full(nodes, masks) - self._run(nodes, masks, np.empty_like(masks))
+            full = self._in_full(nodes, masks)
+            rough = self._run(nodes, masks, np.empty_like(masks))
+            if self.tables is not None:
+                # A discrete child's free link may do what its curves were bought for.
+                again = rough > self._run(nodes, masks, np.empty_like(masks), curves=False)
+                again &= self.n_levels[nodes] > 1
+                straight = self._run(nodes[again], masks[again], active[:0], curves=False)
+                full[again] = np.maximum(full[again], straight)
+            added = full - rough
             self.corrections.update(zip(new, added.tolist(), strict=True))
         scores[hopeful] += [self.corrections[key] for key in keys]
         return scores
@@ -157,7 +169,7 @@ class FamilyScore:
     def _in_full(self, children: Ints, parents: Ints) -> Floats:
         return self._run(children, parents, np.empty(0, np.int64))
 
-    def _run(self, children: Ints, parents: Ints, active: Ints) -> Floats:
+    def _run(self, children: Ints, parents: Ints, active: Ints, curves: bool = True) -> Floats:
         scores = np.empty(len(children))
         regression_scores(
             children,
@@ -170,7 +182,7 @@ class FamilyScore:
             self.n_levels,
             self.n_effective,
             self.slope_cost,
-            self.flexible,
+            self.flexible and curves,
             active,
             self.work,
             scores,

@@ -6,7 +6,8 @@ from numpy.random import Generator
 from featroles.arrays import Floats, Ints
 from featroles.table.table import Table
 
-SHORTLIST = 127
+# A table up to `NARROW` columns wide is screened whole.
+NARROW, SHORTLIST = 255, 127
 # The sketch of the table takes as many rows as fit in this many cells, but no fewer than these.
 SKETCH_CELLS = 3_000_000
 SKETCH_ROWS = 200
@@ -15,12 +16,12 @@ FAN_OUT = (8, 4, 2)
 
 
 def shortlist(table: Table, target: Floats, seeds: Ints, rng: Generator) -> Ints:
-    """Sorted positions of at most `SHORTLIST` columns, with the first `seeds` among them.
+    """Sorted positions of the columns to screen, with the `seeds` among them.
 
     The table is read once, on a sample of its rows. That finds only strong links, but weak links
     to the target are among the seeds, and weak links further out matter little.
     """
-    if table.n_columns <= SHORTLIST:
+    if table.n_columns <= NARROW:
         return np.arange(table.n_columns)
     n_rows = min(table.n_rows, max(SKETCH_CELLS // table.n_columns, SKETCH_ROWS))
     rows = np.sort(rng.choice(table.n_rows, n_rows, replace=False))

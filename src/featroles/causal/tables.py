@@ -9,7 +9,7 @@ from featroles.kernels.table_scores import REMEMBERED, table_scores
 # Pseudo-counts for each cell of a table: from nearly deterministic rows to arbitrary ones.
 FLAT_PRIORS = (0.05, 0.3, 1.0, 3.0)
 # Pseudo-counts for each level, shared out as the child's own levels are: for weak effects.
-CENTRED_PRIORS = (0.3, 3.0, 15.0)
+CENTRED_PRIORS = (0.5, 4.0)
 MAX_CELLS = 512
 
 

@@ -30,7 +30,7 @@ _LINK_BINS = 32
 _SHARP_ROWS = 800
 # What a free density or link must gain before it counts: more than chance gives it.
 _SHAPE_COST, _SHARP_SHAPE_COST = 10.0, 18.0
-_LINK_COST = 4.0
+_LINK_COST = 5.0
 # The most negentropy that the bins alone give a Gaussian.
 _BINNING_BIAS = 0.0015
 # What a curve, a product or a changing spread costs before its coefficients do.
@@ -295,7 +295,7 @@ def regression_scores(
     work: Floats,
     out: Floats,
 ) -> None:
-    """Write each family's score to `out`. Without `flexible`, there are no curves.
+    """Write each family's score to `out`. Without `flexible`, means are linear.
 
     `codes` (variables, rows) holds the levels of discrete variables, and zeros for the others,
     whose `n_levels` is 1.
@@ -384,7 +384,7 @@ def regression_scores(
                 for row in range(n_rows):
                     spare[row] += slope * values[row]
             full = product_row + 4 > len(basis) or used + 4 > _MAX_TERMS
-            if full or n_parents > _MAX_PARENTS_FOR_PRODUCTS:
+            if full or not flexible or n_parents > _MAX_PARENTS_FOR_PRODUCTS:
                 break
             best, one, other, pair = 2 * _FEATURE_COST, -1, -1, 0
             for i in range(n_parents):
@@ -452,5 +452,5 @@ def regression_scores(
             free = max(free, apart)
         free *= n_effective / n_rows
         # The Gaussian gain is the steadier when weak, but overrates rare levels and close fits.
-        gain = min(max(gaussian, free - 2 * _LINK_COST * width), free)
+        gain = min(max(gaussian, free - _LINK_COST * width), free)
         out[family] = gain - cost
