@@ -16,8 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from featroles.arrays import Floats, Ints
+from featroles.learners.class_scores import indicators_of
 from featroles.learners.design import Design, Matrix
-from featroles.learners.l1_logistic import L1Logistic, indicators_of
+from featroles.learners.l1_logistic import L1Logistic
 
 _ROUGH, _EXACT = 0.02, 1e-9
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featroles.arrays import Floats, Ints
-from featroles.learners.l1_logistic import indicators_of, softmax
+from featroles.learners.class_scores import indicators_of, softmax
 
 # Leaving a row out moves the mean away from it, so the outputs of a model that has learnt nothing
 # point the wrong way. A slope held just above zero gives the base rate and keeps the ranking.

@@ -4,6 +4,7 @@ The kernel is ``exp(-sum(gamma * (x - z)**2))`` with one `gamma` per column, and
 not penalised. PRESS sums over the targets and averages over the rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,14 +15,16 @@ from featroles.learners.design import blocks
 from featroles.learners.press import EPSILON
 
 
-def gaussian_kernel(points: Floats, centres: Floats, gamma: Floats | float) -> Floats:
+def gaussian_kernel(points: Floats, centres: Floats, gamma: Floats) -> Floats:
     """The kernel between each of `points` and each of `centres`, which should lie around zero."""
-    scaled = centres * gamma
-    kernel = points @ (2 * scaled).T
-    own, other = (
-        np.einsum("ij,ij->i", points * gamma, points),
-        np.einsum("ij,ij->i", scaled, centres),
+    own, other = (np.einsum("ij,ij,j->i", side, side, gamma) for side in (points, centres))
+    products = (
+        points[:, part] @ (centres[:, part] * (2 * gamma[part])).T
+        for part in _column_blocks(centres)
     )
+    kernel = next(products)
+    for product in products:
+        kernel += product
     for rows in blocks(*kernel.shape):
         part = kernel[rows]
         part -= own[rows, None]
@@ -129,6 +132,13 @@ def low_rank_press(
 
 
 def _by_gamma(by_log_kernel: Floats, points: Floats, centres: Floats, gamma: Floats) -> Floats:
-    squares = np.einsum("i,ij,ij->j", by_log_kernel.sum(axis=1), points, points)
-    squares += by_log_kernel.sum(axis=0) @ centres**2
-    return gamma * (2 * np.einsum("ij,ij->j", by_log_kernel.T @ points, centres) - squares)
+    row_sums, column_sums = by_log_kernel.sum(axis=1), by_log_kernel.sum(axis=0)
+    slopes = -np.einsum("i,ij,ij->j", row_sums, points, points)
+    for part in _column_blocks(centres):
+        pull = 2 * (by_log_kernel.T @ points[:, part]) - column_sums[:, None] * centres[:, part]
+        slopes[part] += np.einsum("ij,ij->j", pull, centres[:, part])
+    return gamma * slopes
+
+
+def _column_blocks(centres: Floats) -> Iterator[slice]:
+    return blocks(centres.shape[1], len(centres), at_least=2048)

@@ -73,8 +73,10 @@ def fit_squared(
     projection = vectors.T @ cross
 
     def smoother_of(rows: slice) -> Smoother:
-        basis = features[rows] @ vectors
-        basis -= centre @ vectors
+        chosen = np.arange(*rows.indices(n))
+        basis = np.empty((len(chosen), len(values)))
+        for part in blocks(len(chosen), _BLOCK_ROWS, at_least=_BLOCK_ROWS):
+            basis[part] = (features[chosen[part]] - centre) @ vectors
         return Smoother.of(values, basis, projection, centred[rows], np.full(len(basis), 1 / n))
 
     alpha, residuals = tune_in_blocks(smoother_of, n, features.held_rows, alpha)

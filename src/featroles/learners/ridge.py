@@ -7,6 +7,7 @@ penalty and every target.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 from scipy import linalg, sparse
@@ -214,6 +215,10 @@ def _eigenbasis_by_qr(parts: Iterable[Floats], sizes: Floats) -> tuple[Floats, F
 
 def copies_of_rows(X: Matrix, y: Floats) -> Ints:
     """For each row, the position of the first row that has the same cells and target."""
+    n, p = X.shape
+    # A few columns usually show that there are none.
+    if p > 512 and np.array_equal(copies_of_rows(X[:, :: p // 128], y), np.arange(n)):
+        return np.arange(n)
     if sparse.issparse(X):
         X = sparse.csr_array(X).sorted_indices()
         cuts = X.indptr[1:-1]
@@ -223,5 +228,5 @@ def copies_of_rows(X: Matrix, y: Floats) -> Ints:
     else:
         lines = zip(X, y, strict=True)
     first: dict[bytes, int] = {}
-    keys = (b"".join(part.tobytes() for part in line) for line in lines)
+    keys = (sha256(b"".join(part.tobytes() for part in line)).digest() for line in lines)
     return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])
