@@ -216,6 +216,8 @@ def test_bad_options_and_sizes_are_refused():
     X, y = problem(10, 3)
     with pytest.raises(InputError, match="alpha is -1"):
         LOORidge(alpha=-1).fit(X, y)
+    with pytest.raises(InputError, match="use a classifier"):
+        LOORidge().fit(X, ["yes", "no"] * 5)
     with pytest.raises(InputError, match="negative"):
         LOORidge().fit(X, y, sample_weight=-np.ones(10))
     with pytest.raises(InputError, match="at most 20,000"):

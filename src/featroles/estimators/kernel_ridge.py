@@ -9,6 +9,7 @@ from featroles.arrays import Floats
 from featroles.errors import InputError
 from featroles.estimators.log_odds import LogOddsClassifier
 from featroles.estimators.validation import (
+    checked_regression_data,
     checked_rows,
     checked_training_data,
     class_codes,
@@ -118,10 +119,8 @@ class LOOKernelRidge(MultiOutputMixin, RegressorMixin, _KernelRidge):
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = checked_training_data(
-            self, X, y, multi_output=True, y_numeric=True, ensure_min_samples=2
-        )
-        self._fit(X, np.asarray(y, dtype=np.float64).reshape(len(y), -1))
+        X, y = checked_regression_data(self, X, y)
+        self._fit(X, y.reshape(len(y), -1))
         self.loo_predictions_ = self.loo_predictions_.reshape(y.shape)
         return self
 

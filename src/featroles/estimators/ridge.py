@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from featroles.arrays import Floats
 from featroles.estimators.log_odds import LogOddsClassifier
 from featroles.estimators.validation import (
+    checked_regression_data,
     checked_rows,
     checked_training_data,
     class_codes,
@@ -80,9 +81,7 @@ class LOORidge(MultiOutputMixin, RegressorMixin, _Ridge):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        X, y = checked_training_data(
-            self, X, y, multi_output=True, y_numeric=True, ensure_min_samples=2
-        )
+        X, y = checked_regression_data(self, X, y)
         self._fit(*weighted_rows(X, y, sample_weight))
         return self
 

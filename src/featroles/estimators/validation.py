@@ -30,6 +30,19 @@ def checked_training_data(estimator: Any, X: Any, y: Any, **options: Any) -> tup
     return _finite(estimator, X), y
 
 
+def checked_regression_data(estimator: Any, X: Any, y: Any) -> tuple[Matrix, Floats]:
+    """As `checked_training_data`, with one numeric target or several, and two rows or more."""
+    X, y = checked_training_data(estimator, X, y, multi_output=True, ensure_min_samples=2)
+    try:
+        return X, check_array(
+            y.toarray() if sparse.issparse(y) else y, ensure_2d=False, dtype=np.float64
+        )
+    except ValueError:
+        raise InputError(
+            "The target holds values that are not finite numbers. For classes, use a classifier."
+        ) from None
+
+
 def checked_rows(estimator: Any, X: Any, reset: bool = False) -> Matrix:
     """A finite numeric matrix, with the columns that were fitted unless `reset` records them."""
     if not reset:
