@@ -17,7 +17,6 @@ DOUBTFUL = 0.65
 DESPITE_HIDDEN = 0.15
 # An asymmetry must be worth this many nats, and this many for each row: models are never exact.
 MARGIN, MARGIN_PER_ROW = 4.0, 0.004
-TABLE_MARGIN = 4.0
 
 
 @dataclass(frozen=True)
@@ -161,7 +160,7 @@ class _Grounds:
         forward = fit.gain(head, of_head, tail)
         margin = forward - fit.gain(tail, of_tail, head)
         if fit.n_levels[[tail, head]].min() > 1:
-            return Evidence("asymmetry" if margin > TABLE_MARGIN else "symmetric")
+            return Evidence("asymmetry" if margin > MARGIN else "symmetric")
         if fit.n_levels[head] == 1 and fit.flexible:
             plain, evened = noise_dependence(fit, head, of_head, tail)
             # Where the spread is most of the link, a spread that changes is no sign of misfit.

@@ -10,7 +10,7 @@ from featroles.causal.constraints import conflicts, constrains, obey
 from featroles.causal.evidence import Evidence, weigh_evidence
 from featroles.causal.knowledge import Knowledge
 from featroles.causal.problem import set_problem
-from featroles.causal.sampler import Rules, sample_graphs
+from featroles.causal.sampler import Rules
 from featroles.findings import Finding, Name
 from featroles.table.dataset import Dataset
 
@@ -70,7 +70,7 @@ def neighbourhood(
     rng = np.random.default_rng(seed)
     problem = set_problem(dataset, core, effective_rows, rng)
     rules = obey(problem.rules, knowledge, problem.names)
-    sample = sample_graphs(problem.score, rules, rng, problem.leniency)
+    sample = problem.sample(rules, rng)
     size = len(problem.names)
     dags = np.ascontiguousarray(sample.graphs[:, :size, :size])
     held = _roles_held(dags)
@@ -88,9 +88,7 @@ def neighbourhood(
         evidence = {int(problem.region[k - 1]): found for k, found in by_node.items()}
         evidence |= dict.fromkeys(left_out.tolist(), Evidence("unsearched"))
         if constrains(knowledge):
-            free = sample_graphs(problem.score, problem.rules, rng, problem.leniency).graphs[
-                :, :size, :size
-            ]
+            free = problem.sample(problem.rules, rng).graphs[:, :size, :size]
             findings += conflicts(knowledge, problem.names, rules, free.mean(axis=0))
         if len(left_out) or sample.cut_short:
             findings.append(_search_limit([table.names[j] for j in left_out]))

@@ -9,22 +9,22 @@ from featroles.arrays import Bools, Floats, Ints
 from featroles.causal.context import previous_rows, values_at
 from featroles.causal.region import Links, candidate_edges, find_links, grow_region
 from featroles.causal.rows import MAX_ROWS, choose_rows, close_gaps, fill_roughly
-from featroles.causal.sampler import MAX_VARIABLES, Rules, to_masks
+from featroles.causal.sampler import MAX_VARIABLES, Rules, Sample, sample_graphs, to_masks
 from featroles.causal.scores import FamilyScore
 from featroles.causal.shortlist import shortlist
 from featroles.causal.variables import encode
 from featroles.findings import Name
 from featroles.table.dataset import Dataset
 
-EDGE = 0.6
-EDGE0 = 2.5
-
+# Nats that an edge is let off once the order is drawn. Directions rest on the sparsest graph being
+# the true one, so they need a firmer price for edges than the detection of a faint edge can bear.
+LENIENCY = 2.0
+# What an edge of a flexible model must gain for each row beyond its price, and at most in all:
+# no such model is exact, and with many rows an edge can pay for itself by patching one.
+MISFIT_PER_ROW, MOST_MISFIT = 0.003, 16.0
 # Places in the region that seeds cannot take, so that something is left to orient them by.
 SPARE = 6
-LENIENCY = 2.0
-BACK = 0.5
-PATCH = 1.0
-MISFIT = 0.003
+
 # The z-scores below which a column alone says nothing of the target, and nothing of another seed.
 UNLINKED = 2.5, 3.5
 
@@ -40,13 +40,24 @@ class Problem:
     names: tuple[Name, ...]
     lagged: bool
     fit: FamilyScore
-    edge_cost: float
-    leniency: float
     rules: Rules
+    edge_cost: float
+    misfit_cost: float
+    untested: Ints
+    """For each child, the mask of parents whose link is not one of a seed with the target."""
 
-    def score(self, children: Ints, parents: Ints) -> Floats:
-        """The log posterior of each family."""
-        return self.fit(children, parents) - self.edge_cost * np.bitwise_count(parents)
+    def sample(self, rules: Rules, rng: Generator) -> Sample:
+        return sample_graphs(self._score, rules, rng, self._leniency)
+
+    def _score(self, children: Ints, parents: Ints) -> Floats:
+        prior = self.edge_cost * np.bitwise_count(parents)
+        if self.misfit_cost:
+            prior += self.misfit_cost * np.bitwise_count(parents & self.untested[children])
+        return self.fit(children, parents) - prior
+
+    def _leniency(self, children: Ints, parents: Ints) -> Floats:
+        untested = np.bitwise_count(parents & self.untested[children])
+        return LENIENCY * np.bitwise_count(parents) + self.misfit_cost / 2 * untested
 
 
 def set_problem(
@@ -87,25 +98,28 @@ def set_problem(
         variables, members = encode(values, nominal), np.arange(len(values))
         row_weight *= kept
 
-    # Gaps, or rows left out, may hide a seed's link; its absence then says nothing.
-    hidden = gappy | (table.n_rows > MAX_ROWS)
-    rules = _rules(links, core, hidden, len(members), previous is not None)
-    watched = to_masks(rules.first_guess | rules.required)
+    rules = _rules(links, core, len(members), previous is not None)
+    watched = to_masks(rules.first_guess)
     if dataset.environment is not None:
         watched |= 1 << (len(members) - 1)
     fit = FamilyScore(variables, members, row_weight, watched)
-    cost = (
-        EDGE * np.log(max(table.n_columns / 2, 1))
-        + EDGE0
-        + 0.6 * max(np.log(table.n_columns / 200 + 1e-9), 0)
-    )
+    joint = _act_only_jointly(links, core, fit, hidden=gappy | (table.n_rows > MAX_ROWS))
+    rules.required[0, joint] = rules.earlier[0, joint] = True
+    cost = _edge_cost(table.n_columns)
     patches = _patches(fit, rules, core, cost)
     rules.candidates[patches] = rules.candidates[:, patches] = False
     names = (target.name, *(table.names[j] for j in region.tolist()))
-    extra = MISFIT * fit.n_effective * (fit.flexible and 1 in fit.n_levels)
-    return Problem(
-        region, names, previous is not None, fit, cost + extra, LENIENCY + extra * BACK, rules
-    )
+    misfit = 0.0
+    if fit.flexible and 1 in fit.n_levels:
+        misfit = min(MISFIT_PER_ROW * fit.n_effective, MOST_MISFIT)
+    untested = ~to_masks(rules.first_guess | rules.first_guess.T)
+    return Problem(region, names, previous is not None, fit, rules, cost, misfit, untested)
+
+
+def _edge_cost(n_columns: int) -> float:
+    """Minus the log prior odds of an edge. Past 200 columns, they fall faster than their number."""
+    width = max(n_columns, 2)
+    return float(LENIENCY + 0.6 * np.log(width / 2) + 0.6 * np.log(max(width / 200, 1)))
 
 
 def _patches(fit: FamilyScore, rules: Rules, core: Bools, edge_cost: float) -> Ints:
@@ -121,10 +135,10 @@ def _patches(fit: FamilyScore, rules: Rules, core: Bools, edge_cost: float) -> I
     seeds = int(to_masks(rules.first_guess[0]))
     scores = fit(np.zeros(len(others) + 1, np.int64), np.append(seeds | 1 << others, seeds))
     straight = fit.n_levels[0] == 1 and fit.is_straight(0, seeds)
-    return others[scores[:-1] - scores[-1] > (edge_cost + 4 if straight else PATCH)]
+    return others[scores[:-1] - scores[-1] > (edge_cost + 4 if straight else 1)]
 
 
-def _rules(links: Links, core: Bools, hidden: Bools, n_variables: int, lagged: bool) -> Rules:
+def _rules(links: Links, core: Bools, n_variables: int, lagged: bool) -> Rules:
     size = len(core)
     candidates, required, earlier, guess = np.zeros((4, n_variables, n_variables), bool)
     within = candidate_edges(links)
@@ -138,11 +152,19 @@ def _rules(links: Links, core: Bools, hidden: Bools, n_variables: int, lagged: b
         candidates[:size, size : 2 * size] = across
     np.fill_diagonal(candidates, False)
     guess[0, 1:size] = core[1:]
-    # A seed that is independent of the target and of the seeds linked to it acts only in company,
-    # as in XOR. The scores of such a triple tie, or see nothing. An effect would have to cancel
-    # exactly with another of its causes, so the seed is taken for a cause.
+    return Rules(candidates, required, earlier, guess)
+
+
+def _act_only_jointly(links: Links, core: Bools, fit: FamilyScore, hidden: Bools) -> list[int]:
+    """The seeds that are independent of the target and of the seeds linked to it, as in XOR.
+
+    The scores of such a triple tie, or see nothing. The seed is taken for a cause, since the user
+    chose the target as the outcome. Where gaps or rows left out may have `hidden` a seed's link,
+    the joint effect itself must show.
+    """
     linked = core & (links.marginal[0] >= UNLINKED[0])
     linked[0] = False
-    alone = core & ~linked & ~hidden & (links.marginal[:, linked] < UNLINKED[1]).all(axis=1)
-    required[0, 1:size] = alone[1:]
-    return Rules(candidates, required, earlier | required, guess)
+    alone = core & ~linked & (links.marginal[:, linked] < UNLINKED[1]).all(axis=1)
+    seeds = int(to_masks(core)) - 1
+    found = (np.flatnonzero(alone[1:]) + 1).tolist()
+    return [k for k in found if not hidden[k] or fit.gain(0, seeds, k) > 10]

@@ -51,11 +51,13 @@ def to_flags(masks: Ints, size: int) -> Bools:
     return np.unpackbits(octets, axis=-1, count=size, bitorder="little").view(bool)
 
 
-def sample_graphs(score: Score, rules: Rules, rng: Generator, leniency: float = 0.0) -> Sample:
+def sample_graphs(
+    score: Score, rules: Rules, rng: Generator, leniency: Score | None = None
+) -> Sample:
     """Graphs that obey `rules`.
 
     ``score(children, parent_masks)`` is the log posterior of each family, up to a constant.
-    Orders are drawn by that score; given an order, each edge is let off `leniency` nats.
+    Orders are drawn by that score; given an order, parents are drawn by it plus `leniency`.
     """
     chains = _Chains(score, rules, rng)
     size = len(rules.candidates)
@@ -107,9 +109,9 @@ class _Chains:
             self.scores[asked] = self.score(*self.families[asked].T.copy())
             self.n_scored = asked.stop
 
-    def draw(self, prefixes: Ints, leniency: float) -> Ints:
+    def draw(self, prefixes: Ints, leniency: Score | None) -> Ints:
         children, masks = self.families[1 : self.n_scored].T
-        scores = self.scores[1 : self.n_scored] + leniency * np.bitwise_count(masks)
+        scores = self.scores[1 : self.n_scored] + (leniency(children, masks) if leniency else 0)
         ranking = np.argsort(-scores)
         ranking = ranking[np.argsort(children[ranking].astype(np.uint8), kind="stable")]
         starts = np.searchsorted(children[ranking], np.arange(prefixes.shape[1] + 1))
