@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from pkgutil import iter_modules
@@ -69,6 +70,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"featroles: error: {message}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
+        # joblib would go on to warn that tasks were cancelled, which is what the user asked for.
+        warnings.filterwarnings("ignore", module="joblib")
         print("\nfeatroles: interrupted", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
