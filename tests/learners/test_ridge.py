@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from featroles import InputError, LOORidge, LOORidgeClassifier
 from featroles.learners import ridge
 from featroles.learners.press import Smoother, eigenbasis
-from featroles.learners.ridge import fit_ridge, solve_ridge
+from featroles.learners.ridge import fit_ridge
 
 
 def refit(X, y, alpha, weights):
@@ -162,14 +162,12 @@ def test_no_columns_gives_the_mean():
 
 
 @pytest.mark.parametrize("p", [6, 70])
-def test_a_given_gram_matrix_and_cholesky_agree_with_the_plain_fit(p):
+def test_a_given_gram_matrix_agrees_with_the_plain_fit(p):
     X, y = problem(50, p)
     X += 5
     gram = X.T @ X - X[45:].T @ X[45:]
     plain = fit_ridge(X[:45], y[:45])
     assert_allclose(fit_ridge(X[:45], y[:45], gram=gram).loo, plain.loo, atol=1e-8)
-    coef, intercept = solve_ridge(X[:45], y[:45], plain.alpha, gram=gram)
-    assert_allclose([*coef, intercept], [*plain.coef, plain.intercept], atol=1e-8)
 
 
 def test_copied_rows_do_not_talk_a_wide_model_out_of_its_penalty():

@@ -125,7 +125,7 @@ def _finite(estimator: Any, X: Matrix) -> Matrix:
     if sparse.issparse(X):
         bad = [] if np.isfinite(X.data).all() else X.tocoo().col[~np.isfinite(X.data)]
     else:
-        finite = [np.isfinite(X[rows]).all(axis=0) for rows in blocks(*X.shape, at_least=64)]
+        finite = [np.isfinite(X[rows]).all(axis=0) for rows in blocks(len(X), X.shape[1], 64)]
         bad = np.flatnonzero(~np.all(finite, axis=0))
     if len(bad):
         names = getattr(estimator, "feature_names_in_", range(X.shape[1]))

@@ -109,7 +109,7 @@ class Design:
         """``self.T @ diag(weights) @ self``; `raw` is that product of the uncentred values."""
         n, p = self.shape
         if raw is None and not self.is_very_sparse:
-            gram = np.zeros((p, p))
+            gram: Floats = np.zeros((p, p))
             for rows in blocks(n, p, at_least=min(4 * p, 4096)):
                 cells = self.rows(rows).dense()
                 if weights is not None:
@@ -121,7 +121,7 @@ class Design:
             raw = (self.values.T @ self.values.multiply(weights[:, None])).toarray()
         unshifted = Design(self.values, np.zeros(p), np.ones(p), self.spread)
         half = unshifted.transposed_times(weights[:, None])[:, 0] - weights.sum() / 2 * self.mean
-        gram = raw - np.outer(half, self.mean)
+        gram = np.subtract(raw, np.outer(half, self.mean))
         gram -= np.outer(self.mean, half)
         gram *= self.factor
         gram *= self.factor[:, None]
@@ -151,7 +151,7 @@ def _dense_moments(X: Matrix, share: Floats) -> tuple[Floats, Floats]:
     # column has a variance of exactly zero.
     origin = X[share.argmax()].astype(np.float64)
     first, second = np.zeros((2, X.shape[1]))
-    for rows in blocks(*X.shape, at_least=8):
+    for rows in blocks(len(X), X.shape[1], at_least=8):
         cells = X[rows] - origin
         first += share[rows] @ cells
         second += share[rows] @ np.square(cells, out=cells)

@@ -82,6 +82,7 @@ def fit_kernel_ridge(
         tuner = replace(tuner, rank=min(rank, _POLISH_RANK, max(size // 2, 1)))
     setting = _tune(tuner, unit, ard, gamma, exact=rank == n)
 
+    loo: Floats
     if rank == n and not logistic:
         fit = exact_press(tuner.points, tuner.targets, setting.gamma, setting.alpha)
         model, alpha, loo = fit.model, setting.alpha, targets - fit.residuals[np.argsort(sample)]

@@ -3,7 +3,7 @@
 Points here are standardised and in random order, so that any leading rows are a fair sample.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -156,7 +156,7 @@ class Tuner:
 def _descend(
     objective: Callable[[Floats], tuple[float, Floats]],
     start: Floats,
-    bounds: list[tuple[float, ...]],
+    bounds: Sequence[tuple[float, ...]],
     steps: int,
     callback: Callable[[Floats], None] | None = None,
 ) -> Floats:

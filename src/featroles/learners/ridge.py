@@ -8,6 +8,7 @@ penalty and every target.
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -84,30 +85,6 @@ def fit_ridge(
     if np.ndim(y) == 1:
         return RidgeFit(coef[:, 0], intercept[0], chosen, press, loo[:, 0])
     return RidgeFit(coef, intercept, chosen, press, loo)
-
-
-def solve_ridge(
-    X: Matrix, y: Floats, alpha: float, *, standardize: bool = True, gram: Floats | None = None
-) -> tuple[Floats, float]:
-    """The coefficients and intercept for a 1-D `y` at a known penalty, by one Cholesky factor.
-
-    It gives no leave-one-out error and is some 20 times cheaper than `fit_ridge` on thousands of
-    columns. `gram` is as there.
-    """
-    design = Design.of(X, None, standardize)
-    mean = np.mean(y, keepdims=True, dtype=np.float64)
-    centred = (y - mean)[:, None]
-    tall = X.shape[0] > X.shape[1]
-    system = design.column_gram(raw=gram) if tall else design.row_gram()
-    # A penalty below the rounding error of the Gram matrix could leave it indefinite.
-    system.flat[:: len(system) + 1] += max(alpha, 100 * EPSILON * np.trace(system))
-    factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
-    if tall:
-        coef = linalg.cho_solve(factor, design.transposed_times(centred), check_finite=False)
-    else:
-        coef = design.transposed_times(linalg.cho_solve(factor, centred, check_finite=False))
-    coef, intercept = design.in_given_units(coef, mean)
-    return coef[:, 0], float(intercept[0])
 
 
 def tune_in_blocks(
@@ -202,7 +179,7 @@ def _eigenbasis_by_qr(parts: Iterable[Floats], sizes: Floats) -> tuple[Floats, F
     digits.
     """
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    triangle = np.empty((0, len(order)))
+    triangle: Any = np.empty((0, len(order)))
     for part in parts:
         triangle = np.linalg.qr(np.vstack([triangle, part[:, order]]), mode="r")
     _, singular, right = linalg.svd(triangle, full_matrices=False, lapack_driver="gesvd")

@@ -32,8 +32,8 @@ class NoiseFilter:
     variances: Floats  # (p,): of each spot's signal, beyond what other spots' predict
 
     def remove(self, X: Matrix) -> Floats:
-        cleaned = X.astype(np.result_type(X.dtype, np.float32) if X.dtype.kind == "f" else float)
-        for rows in blocks(*X.shape, at_least=256):
+        cleaned = X.astype(np.float32 if X.dtype == np.float32 else np.float64)
+        for rows in blocks(len(X), X.shape[1], at_least=256):
             cleaned[rows] -= (X[rows] - self.mean) @ self.gain @ self.patterns.T
         return cleaned
 
@@ -52,7 +52,8 @@ def fit_noise_filter(
     # A stuck spot does not see the noise: it says nothing about it, and has none to remove.
     live = np.flatnonzero(design.spread)
     if len(np.unique(coordinates[live], axis=0)) < 2:
-        return NoiseFilter(design.mean, *np.zeros((2, p, 0)), width or np.nan, design.spread**2)
+        nothing = np.zeros((p, 0))
+        return NoiseFilter(design.mean, nothing, nothing, width or np.nan, design.spread**2)
     # In coordinate order, the choice of centres does not depend on the order of the columns.
     live = live[np.lexsort(coordinates[live].T)]
     if n > p:
@@ -68,7 +69,8 @@ def fit_noise_filter(
         return spots.refine(field, reshape=True, tolerance=1e-5)
 
     field = field_of(spots)
-    scoring = loadings = np.zeros((len(live), 0))
+    scoring: Floats = np.zeros((len(live), 0))
+    loadings = scoring
     unmix = sparse.eye_array(len(live), format="csr")
     if correlated:
         scoring, loadings = _factors(spots, field)
