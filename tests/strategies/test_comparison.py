@@ -39,12 +39,22 @@ def test_a_leak_is_set_aside_with_a_warning():
     assert table.auc["none"] < 0.96
 
 
-def test_declared_groups_remove_the_score_that_grouping_gives():
+def test_groups_declared_or_found_remove_the_score_that_grouping_gives():
     rng = np.random.default_rng(0)
     group = np.arange(40).repeat(20)
     X = rng.normal(size=(40, 30))[group] + rng.normal(0, 0.1, (800, 30))
     y = rng.normal(size=40)[group] + rng.normal(0, 0.3, 800)
     assert compare_strategies(X, y, 30, strategies="none", groups=group).auc["none"] < 0.62
+    rows = pd.DataFrame(X).add_prefix("x").assign(patient=group, y=y).sample(frac=1, random_state=0)
+    with pytest.warns(DataWarning, match="groups by 'patient'"):
+        assert compare_strategies(rows, "y", 30, strategies="none").auc["none"] < 0.62
+
+
+def test_rows_sorted_by_class_are_not_held_out_as_periods():
+    rng = np.random.default_rng(0)
+    y = np.repeat([0, 1], 200)
+    table = compare_strategies(y[:, None] + rng.normal(size=(400, 2)), y, 10, strategies="none")
+    assert table.auc["none"] == pytest.approx(0.84, abs=0.04)
 
 
 def test_a_class_of_one_row_is_survived():

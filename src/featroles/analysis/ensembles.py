@@ -7,8 +7,9 @@ from numbers import Integral
 import numpy as np
 from scipy import sparse
 
+from featroles.analysis.options import check_common
 from featroles.analysis.resamples import held_out_tenths
-from featroles.analysis.strategies import Selection, submatrix
+from featroles.analysis.strategies import ALPHA, Selection, submatrix
 from featroles.arrays import Floats, Ints
 from featroles.errors import InputError
 from featroles.learners.auc import auc, concordance
@@ -85,8 +86,7 @@ def fit_ensembles(
     """One ensemble for each strategy, on the same resamples. Give the features in name order."""
     if not (isinstance(n_models, Integral) and 1 <= n_models <= MAX_MODELS):
         raise InputError(f"n_models is {n_models!r}. Use a whole number from 1 to {MAX_MODELS:,}.")
-    if not (isinstance(seed, Integral) and seed >= 0):
-        raise InputError(f"seed is {seed!r}. Use a whole number from 0 up.")
+    check_common(ALPHA if alpha is None else alpha, seed, n_jobs, None)
     tenths = held_out_tenths(dataset, n_models, seed)
     with serial_blas():
         work = _Work(Selection(dataset, strategies, alpha, max_size))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from featroles.arrays import Ints
+from featroles.arrays import Floats, Ints
 from featroles.errors import InputError
 from featroles.table.dataset import Dataset
 
@@ -36,7 +36,7 @@ def _folds(dataset: Dataset, rng: Generator) -> Ints:
     if dataset.time is not None:
         ranks = np.sort(dataset.time).searchsorted(dataset.time)
         return (ranks + rng.integers(n)) % n * FOLDS // n
-    keys = dataset.target.values
+    keys: Floats | Ints = dataset.target.values
     shuffled = rng.permutation(n)
     folds = np.empty(n, np.intp)
     if dataset.target.classes is None:

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from featroles.analysis.options import check_choice, check_count, check_share
 from featroles.analysis.strategy_names import STRATEGIES
 from featroles.arrays import Ints
-from featroles.errors import InputError
 from featroles.independence.classical import ClassicalTest, classical_test
 from featroles.independence.filled_wilks import FilledWilks
 from featroles.independence.fisher_z import FisherZ
@@ -52,7 +51,10 @@ class Selection:
         alpha: float | None = None,
         max_size: int | None = None,
     ) -> None:
-        _check(strategies, alpha, max_size)
+        for strategy in strategies or [""]:
+            check_choice("strategy", strategy, STRATEGIES)
+        check_share("alpha", ALPHA if alpha is None else alpha, ALPHA)
+        check_count("max_size", max_size)
         self.dataset, self.strategies = dataset, tuple(dict.fromkeys(strategies))
         self._alpha = alpha or min(ALPHA, CHANCE_COLUMNS / dataset.features.n_columns)
         self._max_size = max_size
@@ -83,7 +85,7 @@ class Selection:
         target = self.dataset.target
         kept = np.delete(np.arange(len(target.values)), held)
         values = target.values[kept]
-        labels = _thirds(values) if target.classes is None else values.astype(np.intp)
+        labels = _halves(values) if target.classes is None else values.astype(np.intp)
         if labels.min() == labels.max() or not self._matrix.shape[1]:
             return NO_ROWS
         matrix = submatrix(self._matrix, kept) if len(held) else self._matrix
@@ -134,10 +136,10 @@ def _depth(test: ClassicalTest, target: int, alpha: float) -> int:
     return 3
 
 
-def _thirds(values: Any) -> Ints:
-    """A continuous target as the classes low, middle and high; equal values stay together."""
+def _halves(values: Any) -> Ints:
+    """A continuous target as the classes low and high; equal values stay together."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (3 * (counts.cumsum() - counts / 2) // len(values)).astype(np.intp)[places]
+    return (2 * (counts.cumsum() - counts / 2) // len(values)).astype(np.intp)[places]
 
 
 def _quickest_form(matrix: Matrix) -> Matrix:
@@ -145,13 +147,3 @@ def _quickest_form(matrix: Matrix) -> Matrix:
         return matrix
     is_thin = matrix.shape[1] > 256 and np.count_nonzero(matrix) < _SPARSE_DENSITY * matrix.size
     return sparse.csc_array(matrix, dtype=np.float64) if is_thin else matrix
-
-
-def _check(strategies: Sequence[str], alpha: float | None, max_size: int | None) -> None:
-    for strategy in strategies or [None]:
-        if strategy not in STRATEGIES:
-            raise InputError(f"No strategy is called {strategy!r}. Use {', '.join(STRATEGIES)}.")
-    if alpha is not None and not (isinstance(alpha, Real) and 0 < alpha < 1):
-        raise InputError(f"alpha is {alpha!r}. Use a number between 0 and 1, such as 0.05.")
-    if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 0):
-        raise InputError(f"max_size is {max_size!r}. Use a whole number from 0 up, or None.")

@@ -8,22 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featroles.analysis.audit import audit
 from featroles.analysis.ensembles import fit_ensembles, ranking_score, ridge_targets
+from featroles.analysis.fair_splits import for_fair_splits
 from featroles.analysis.strategy_names import STRATEGIES
 from featroles.errors import InputError
 from featroles.findings import Name
 from featroles.table.dataset import Dataset, Target
 from featroles.table.labels import label
-from featroles.table.names import find_column
 from featroles.table.prepare import as_table, prepare
 from featroles.table.schema import Schema, conform
 from featroles.table.table import Table
 
 # With fewer, a held-out tenth is one row and has no AUC.
 MIN_ROWS = 20
-# Findings that change what the scores mean.
-_WARNED = ("leak", "identifier", "grouped-rows", "ordered-rows", "repeated-rows", "rare-class")
 
 
 class DataWarning(UserWarning):
@@ -53,7 +50,8 @@ def compare_strategies(
 
     `data` and `target` are as for `analyse`, whose audit sets identifiers, leaks and constants
     aside here too unless they are in `keep`. `test` is a table with the target column, or a pair
-    ``(X, y)``. With `groups` or `time`, members leave out whole groups or periods.
+    ``(X, y)``. With `groups` or `time`, given or found by the audit, members leave out whole
+    groups or periods.
 
     The table has a row for each strategy: ``fnum``, the members' mean number of columns;
     ``dscore``, the ensemble's AUC on the rows it was trained on; ``auc``, the members' mean on the
@@ -65,7 +63,9 @@ def compare_strategies(
     whole = prepare(
         data, target, groups=groups, time=time, sheet=sheet, header=header, min_rows=MIN_ROWS
     )
-    dataset = _audited(whole, _as_list(exclude), _as_list(keep))
+    dataset, notes = for_fair_splits(whole, _as_list(exclude), _as_list(keep), n_jobs)
+    for note in notes:
+        warnings.warn(note, DataWarning, stacklevel=2)
     table = dataset.features
     parts = {"dscore": (table, dataset.target)}
     if test is not None:
@@ -103,27 +103,6 @@ def compare_strategies(
 
 def _as_list(names: Any) -> list[Any]:
     return [names] if isinstance(names, str | int) else list(names)
-
-
-def _audited(dataset: Dataset, exclude: list[Name], keep: list[Name]) -> Dataset:
-    """The usable features, in name order."""
-    unwanted = {find_column(name, dataset.features.names, "exclude") for name in exclude}
-    table = _without(dataset.features, unwanted)
-    found = audit(replace(dataset, features=table), keep=keep)
-    for finding in found.findings:
-        if finding.kind in _WARNED:
-            warnings.warn(finding.message, DataWarning, stacklevel=3)
-    table = _without(table, set(found.excluded))
-    if not table.n_columns:
-        raise InputError(
-            "Every column is excluded, or is an identifier, a leak or a constant. "
-            "Add columns, or put some back with the keep option."
-        )
-    return replace(dataset, features=table.in_name_order())
-
-
-def _without(table: Table, names: set[Name]) -> Table:
-    return table.take_columns([j for j, name in enumerate(table.names) if name not in names])
 
 
 def _test_set(test: Any, train: Dataset, used: Table, header: bool | None) -> tuple[Table, Target]:

@@ -10,6 +10,7 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
 from featroles.analysis.ensembles import fit_ensembles, ridge_targets
+from featroles.analysis.options import check_choice
 from featroles.arrays import Floats
 from featroles.errors import InputError
 from featroles.estimators.log_odds import LogOddsClassifier
@@ -106,7 +107,7 @@ class SelectionEnsemble(TableInputMixin, LogOddsClassifier, BaseEstimator):
         self.auc_ = ensemble.held_out_auc
         if target.classes is None:
             for name in ("classes_", "calibration_"):
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
         else:
             self.classes_ = np.array(target.classes, dtype=_label_dtype(y))
             self.calibration_ = ensemble.calibration(ridge_targets(target))
@@ -139,8 +140,7 @@ def _label_dtype(y: Any) -> Any:
 
 
 def _for_task(target: Target, task: str) -> Target:
-    if task not in TASKS:
-        raise InputError(f"No task is called {task!r}. Use {', '.join(TASKS)}.")
+    check_choice("task", task, TASKS)
     if task == "regression" and target.classes is not None:
         try:
             return Target(target.name, np.array(target.classes, float)[target.values.astype(int)])

@@ -17,8 +17,9 @@ from featroles.cli.strategies import add_models_option
 from featroles.errors import InputError
 
 if TYPE_CHECKING:
-    from featroles.arrays import Floats, Ints
+    from featroles.arrays import Ints
     from featroles.challenge import Submission
+    from featroles.table.table import Table
 
 # Each file that may lie beside the training data: its ending, and what it holds.
 _BESIDE = {
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     for name, (ending, _) in _BESIDE.items():
         if (given := getattr(args, name)) or Path(f"{stem}{ending}").exists():
             files[name] = Path(given or f"{stem}{ending}")
-    X, y = challenge.read_data(files["train"]), challenge.read_targets(files["targets"])
+    X, y = _read_rows(files["train"]), challenge.read_targets(files["targets"])
     y_test = challenge.read_targets(files["test_targets"]) if "test_targets" in files else None
     blanket = challenge.read_features(files["blanket"]) if "blanket" in files else None
     if args.score:
@@ -68,15 +69,22 @@ def run(args: argparse.Namespace) -> None:
     else:
         entry = _enter(args, files, made_folder(args.out) / stem.name, X, y)
     y_test = None if entry.test is None else y_test
-    scores = challenge.score(entry, y, y_test, blanket=blanket, n_features=X.shape[1])
+    scores = challenge.score(entry, y, y_test, blanket=blanket, n_features=X.n_columns)
     print(f"Fnum    {scores.fnum}")
     for name in ("Fscore", "Dscore", "Tscore"):
         if (value := getattr(scores, name.lower())) is not None:
             print(f"{name}  {value:.4f}")
 
 
+def _read_rows(path: Path) -> "Table":
+    """Dense, sparse or sparse binary."""
+    from featroles.table.prepare import as_table
+
+    return as_table(path, header=False)
+
+
 def _enter(
-    args: argparse.Namespace, files: Files, stem: Path, X: "Floats", y: "Ints"
+    args: argparse.Namespace, files: Files, stem: Path, X: "Table", y: "Ints"
 ) -> "Submission":
     from featroles import challenge
     from featroles.challenge.submission import SUFFIXES
@@ -87,14 +95,16 @@ def _enter(
             f"There are no test rows, so {old!r} would be left beside an entry that it does not "
             "belong to. Give --test, or another --out."
         )
-    X_test = challenge.read_data(files["test"]) if "test" in files else None
+    X_test = _read_rows(files["test"]) if "test" in files else None
     if "spots" in files:
         from featroles.estimators.denoiser import SpatialDenoiser
 
         calibrants = challenge.read_features(files["calibrants"]) if "calibrants" in files else None
         spots = challenge.read_data(files["spots"])
         # Only the training rows carry the noise.
-        X = SpatialDenoiser(coordinates=spots, calibrants=calibrants).fit_transform(X)
+        X = SpatialDenoiser(coordinates=spots, calibrants=calibrants).fit_transform(
+            X.block(range(X.n_columns)).T
+        )
     entry = challenge.make_submission(
         X,
         y,

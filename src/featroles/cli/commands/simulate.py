@@ -16,6 +16,7 @@ from featroles.cli.folders import made_folder
 from featroles.cli.options import add_column_list, add_seed_option, natural
 from featroles.cli.outputs import check_outputs
 from featroles.errors import InputError
+from featroles.report.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -172,7 +173,7 @@ def _write_table(rows: "pd.DataFrame", path: str) -> None:
             rows.to_csv(scratch, index=False)
         else:
             rows.to_parquet(scratch, index=False)
-    print(f"Wrote {path}: {len(rows):,} simulated rows of {rows.shape[1]:,} columns.")
+    print(f"Wrote {path}: {counted(len(rows), 'simulated row')} of {rows.shape[1]:,} columns.")
 
 
 def _write_truth(network: "Network", target: str | None, manipulated: list[str], path: str) -> None:
