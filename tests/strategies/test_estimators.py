@@ -132,3 +132,12 @@ def test_probabilities_are_calibrated():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         SelectionEnsemble(**options).fit(*rows_of("discrete", 50))
+
+
+def test_a_target_with_very_many_discrete_causes_is_oriented():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(8000, 70))
+    y = X[:, :60].sum(axis=1) + rng.normal(size=8000) > 30
+    kept = StrategySelector("causes").fit(X, y).get_support()
+    assert kept[:60].sum() >= 55
+    assert kept[60:].sum() <= 2
