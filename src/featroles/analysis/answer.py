@@ -1,11 +1,11 @@
 """The steps of the main job, in order."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from featroles.analysis.assembly import allow_for_redundancy, record_fields
-from featroles.analysis.blanket import blanket_of
+from featroles.analysis.assembly import Causes, allow_for_redundancy, record_fields
+from featroles.analysis.blanket import blanket_and_causes, blanket_of, causes_of
 from featroles.analysis.effects import measure
 from featroles.analysis.refit import RefitOptions, refit_verdicts
 from featroles.analysis.relevance import Evidence, gather, judge, with_counts
@@ -46,16 +46,19 @@ def answer(dataset: Dataset, request: Request) -> dict[str, Any]:
                 f"n_strong and n_weak ask for {asked} columns, but there are only {usable} to "
                 "judge. Lower the counts, or leave them out."
             )
+        causes = None
         if request.refit is not None:
             verdicts = refit_verdicts(
                 study, request.refit, alpha, counts, seed, request.n_jobs, request.progress
             )
         else:
-            selection, evidence, verdicts = _tested(study, request)
+            selection, evidence, verdicts, causes = _tested(study, request)
             with_counts(study, verdicts, evidence, *counts)
             measure(study, selection, evidence, verdicts, seed)
+        if request.causal and (causes is None or set(causes.roles) != set(verdicts.blanket)):
+            causes = causes_of(study, verdicts.blanket, seed)
         allow_for_redundancy(study, verdicts)
-        return record_fields(study, verdicts, None)
+        return record_fields(study, verdicts, causes)
 
 
 def chosen_columns(dataset: Dataset, request: Request, keep: str) -> set[Name]:
@@ -65,7 +68,7 @@ def chosen_columns(dataset: Dataset, request: Request, keep: str) -> set[Name]:
         if keep == "blanket":
             chosen = blanket_of(study, select(study, request.alpha, THOROUGH_BUDGET), request.seed)
         else:
-            verdicts = _tested(study, request)[2]
+            verdicts = _tested(study, replace(request, causal=False))[2]
             allow_for_redundancy(study, verdicts)
             chosen = verdicts.having("strong")
             if keep == "relevant":
@@ -73,9 +76,11 @@ def chosen_columns(dataset: Dataset, request: Request, keep: str) -> set[Name]:
     return {study.names[j] for j in study.columns_of(chosen)}
 
 
-def _tested(study: Study, request: Request) -> tuple[Selection, Evidence, Verdicts]:
+def _tested(study: Study, request: Request) -> tuple[Selection, Evidence, Verdicts, Causes | None]:
     selection = select(study, request.alpha, THOROUGH_BUDGET)
-    evidence = gather(study, selection, request.alpha, request.progress)
-    verdicts = judge(study, selection, evidence)
-    verdicts.blanket = blanket_of(study, selection, request.seed)
-    return selection, evidence, verdicts
+    if request.causal:
+        blanket, causes = blanket_and_causes(study, selection, request.seed)
+    else:
+        blanket, causes = blanket_of(study, selection, request.seed), None
+    evidence = gather(study, selection, blanket, request.alpha, request.progress)
+    return selection, evidence, judge(study, selection, evidence, blanket), causes

@@ -16,8 +16,8 @@ from featroles.independence.variables import Variables, level_terms, smooth_term
 from featroles.table.dataset import Dataset
 
 _MIN_GROUPS = 8
-# Whole numbers with fewer values than this are more often a category's codes than labels of groups.
-_MIN_NUMBERED_GROUPS = 20
+# A column with fewer values than this is more often a plain category than a label of groups.
+_MANY_GROUPS = 20
 _MOST_CHECKED = 30
 _MOST_COMPARED = 40
 _MEMORY_Z = 3.7
@@ -82,25 +82,22 @@ def _find_groups(
     for j in _possible_labels(variables, screen, outcome):
         codes = np.unique(variables.values(j), return_inverse=True)[1]
         count = int(codes.max()) + 1
-        if not _MIN_GROUPS <= count <= len(codes) / 2:
+        if not _MIN_GROUPS <= count <= len(codes) / 2 or np.bincount(codes).max() > len(codes) / 3:
             continue
         is_number = not variables.is_category(j)
         is_named = bool(_GROUP_NAME.search(str(variables.table.names[j])))
-        rest, spent = outcome, 0
-        if is_number and not is_named:
-            # A number whose effect is a smooth curve is a measurement.
-            curve = variables.terms(j, min(16, count // 3))
-            rest, spent = outcome - outcome @ curve.T @ curve / len(codes), len(curve)
-        share = max(_clustering(signal, codes, spent) for signal in rest)
-        whole = max(_clustering(signal, codes) for signal in outcome) if share else 0.0
-        if share < 0.05 or share < 0.4 * whole:
+        share = max(_clustering(signal, codes) for signal in outcome)
+        if share < 0.05 or (is_number and not is_named and _is_curve(variables, j, codes, outcome)):
             continue
-        clustered, compared = _clustered_columns(variables, usable[usable != j], codes, outcome[0])
-        is_label = is_named or j not in usable or clustered >= max(compared / 2, 1)
-        if is_number and clustered and count >= _MIN_NUMBERED_GROUPS and share >= 0.15:
-            is_label = True
-        if is_label or (clustered and not is_number):
-            found.append((is_label, share, -j, codes))
+        others = _clustered_columns(variables, usable[usable != j], codes, outcome[0])
+        is_label = is_named or j not in usable or np.mean(others > 0.5) >= 0.5
+        if count >= _MANY_GROUPS:
+            matters = others.max() > 0.1
+            is_label |= is_number and matters and share >= 0.15
+        else:
+            matters = others.max() > 0.3 and share >= 0.2
+        if is_label or (matters and not is_number):
+            found.append((bool(is_label), share, -j, codes))
     if not found:
         return None
     is_label, _, j, codes = max(found, key=lambda item: item[:3])
@@ -108,7 +105,7 @@ def _find_groups(
 
 
 def _possible_labels(variables: Variables, screen: Screen, outcome: Floats) -> list[int]:
-    """Categories and whole numbers with many values; in a wide table, those that the target follows."""
+    """Categories and whole numbers with many values; of many such, those the target follows."""
     table = variables.table
     columns = np.arange(table.n_columns)
     sample = table.cells(columns, np.linspace(0, table.n_rows - 1, 12).astype(np.intp))
@@ -121,34 +118,35 @@ def _possible_labels(variables: Variables, screen: Screen, outcome: Floats) -> l
     return columns[distinct >= _MIN_GROUPS].tolist()
 
 
-def _clustering(values: Floats, codes: Ints, spent: int = 0) -> float:
+def _is_curve(variables: Variables, j: int, codes: Ints, outcome: Floats) -> bool:
+    """Whether a number's effect is smoother than that of arbitrary labels: it is a measurement."""
+    sizes = np.bincount(codes)
+    curve = variables.terms(j, min(8, 1 + len(sizes) // 8))
+    smooth = np.square(outcome @ curve.T).sum() / len(codes)
+    between = sum(np.square(np.bincount(codes, signal)) @ (1 / sizes) for signal in outcome)
+    return bool(smooth > between * (len(curve) + 3 * np.sqrt(2 * len(curve)) + 3) / len(sizes))
+
+
+def _clustering(values: Floats, codes: Ints) -> float:
     """The share of the variance that lies between groups; 0 unless it is beyond doubt."""
     between, within = group_variances(values, codes)
     count = int(codes.max()) + 1
-    ratio = (
-        (1 + between / (within + 1e-300) * len(codes) / count) * (count - 1) / (count - 1 - spent)
-    )
-    is_clear = between > 0 and fdtrc(count - 1 - spent, len(codes) - count, ratio) < 1e-4
+    ratio = 1 + between / (within + 1e-300) * len(codes) / count
+    is_clear = between > 0 and fdtrc(count - 1, len(codes) - count, ratio) < 1e-4
     return between / (between + within) if is_clear else 0.0
 
 
-def _clustered_columns(
-    variables: Variables, columns: Ints, codes: Ints, outcome: Floats
-) -> tuple[int, int]:
-    """How many numeric columns have group levels that are not the target's, out of how many."""
+def _clustered_columns(variables: Variables, columns: Ints, codes: Ints, outcome: Floats) -> Floats:
+    """The clustering of some numeric columns; 0 where their group means are the target's."""
     sizes = np.bincount(codes)
     own = np.bincount(codes, outcome) / sizes
-    clustered = compared = 0
+    shares = []
     for j in columns[:: max(1, len(columns) // _MOST_COMPARED)].tolist():
-        if len(terms := variables.terms(j, 1)) and (
-            len(terms) == 1 or not variables.is_category(j)
-        ):
-            compared += 1
-            if _clustering(terms[0], codes) > 0.1:
-                clustered += (
-                    abs(np.corrcoef(np.bincount(codes, terms[0]) / sizes, own)[0, 1]) < 0.85
-                )
-    return clustered, compared
+        terms = variables.terms(j, 1)
+        if len(terms) == 1 or (len(terms) and not variables.is_category(j)):
+            share, means = _clustering(terms[0], codes), np.bincount(codes, terms[0]) / sizes
+            shares.append(share if share and abs(np.corrcoef(means, own)[0, 1]) < 0.85 else 0.0)
+    return np.array(shares or [0.0])
 
 
 def _find_order(

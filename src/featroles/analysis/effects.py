@@ -77,7 +77,7 @@ def measure(
     chosen = _chosen_in_folds(selection, evidence, verdicts, folds.folds)
     for j, in_fold in chosen.items():
         numbers["stability"][j] = in_fold.mean()
-    rivals = {j: own.rivals[:_RIVALS_EACH] for j, own in evidence.standings.items()}
+    rivals = {j: evidence.standings[j].rivals[:_RIVALS_EACH] for j in selection.model.members}
     for j, own in rivals.items():
         for k in own:
             terms.setdefault((k,), max(int(evidence.sizes[k]), terms[(j,)]))
@@ -103,7 +103,9 @@ def measure(
     before, gained = folds.totals, np.zeros(len(folds.rows))
     for count, j in enumerate(order[:_CURVE_POINTS], 1):
         after = losses(set(order[:count]))
-        before, gained = after, gained + (before - after) * gates[j]
+        # A column that is clear by itself on four fifths of the rows is no lucky find.
+        is_clear = 0.5 * evidence.by_itself[j] < evidence.log_alone
+        before, gained = after, gained + (before - after) * (is_clear | gates[j])
         verdicts.curve.append((j, folds.share(gained)[0]))
 
 

@@ -31,5 +31,5 @@ def check_common(alpha: Any, seed: Any, n_jobs: Any, knowledge: Any) -> None:
         raise InputError(f"n_jobs is {n_jobs!r}. Use a number of threads, or None for all cores.")
     if knowledge is not None and not isinstance(knowledge, Knowledge):
         raise InputError(
-            f"knowledge is a {type(knowledge).__name__}. Use featroles.Knowledge(causes=[...], ...)."
+            f"knowledge is a {type(knowledge).__name__}. Use featroles.Knowledge(causes=[...])."
         )

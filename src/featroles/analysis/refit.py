@@ -144,7 +144,7 @@ def _set_up(study: Study, options: RefitOptions, seed: int) -> _Refits:
 
 
 def _default_forest(has_classes: bool) -> Any:
-    """The defaults of R's randomForest, which splits no node of five rows or fewer in regression."""
+    """The defaults of R's randomForest, whose regression splits no node of five rows or fewer."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
     if has_classes:

@@ -22,6 +22,7 @@ _TARGET_SHARE = 0.3
 _LINK_SHARE = 0.3
 # A p-value within this factor of its threshold leaves a column undecided.
 _DOUBT = 8.0
+_MOST_DOUBTS = 10
 _CLOSURE_CELLS = 2e10
 # Up to this many cells every column gets the full test; beyond, only the screen's shortlist.
 _FULLY_TESTED_CELLS = 3_000_000
@@ -44,7 +45,10 @@ class Evidence:
     log_doubt: float
 
 
-def gather(study: Study, selection: Selection, alpha: float, progress: bool | None) -> Evidence:
+def gather(
+    study: Study, selection: Selection, blanket: list[int], alpha: float, progress: bool | None
+) -> Evidence:
+    """`blanket` may hold columns that the test did not select, as the better bet."""
     model, candidates = selection.model, study.candidates
     members, count = model.members, max(len(candidates), 1)
     log_alone = log(_TARGET_SHARE * alpha / count)
@@ -58,18 +62,22 @@ def gather(study: Study, selection: Selection, alpha: float, progress: bool | No
     links = Links(model.variables, model.screen, study.test.rows, study.number_rows)
     most_pairs = _CLOSURE_CELLS / model.variables.n_rows
     reached = closure(links, relevant, candidates, _LINK_SHARE * alpha, doubt, most_pairs)
-    others = np.array(sorted({*relevant, *reached.links} - {*members}), dtype=np.intp)
-    strengths = links.strengths(np.array(members, dtype=np.intp), others)
-    standings = {}
-    for k, j in with_progress(enumerate(members), len(members), "Testing columns", progress):
-        close = np.flatnonzero(strengths[:, k] > 2 * log(count) + 6)
-        neighbours = others[close[np.argsort(-strengths[close, k], kind="stable")]]
-        standings[j] = standing(model, j, neighbours, selection.log_level, log_doubt)
+    given = _given_blanket(study, selection) if members else by_itself.copy()
+    for j, value in selection.removed.items():
+        given[j] = max(value, given[j])
 
-    given_blanket = _given_blanket(study, selection) if members else by_itself.copy()
-    for j, value in [*selection.removed.items(), *((j, s.log_p) for j, s in standings.items())]:
-        given_blanket[j] = value if j in standings else max(value, given_blanket[j])
-    return Evidence(given_blanket, by_itself, sizes, standings, reached, log_alone, log_doubt)
+    near = [j for j in np.argsort(given)[:_MOST_DOUBTS].tolist() if given[j] < log_doubt]
+    examined = list(dict.fromkeys([*members, *blanket, *near]))
+    others = np.array(sorted({*relevant, *reached.links} - {*members}), dtype=np.intp)
+    strengths = links.strengths(np.array(examined, dtype=np.intp), others)
+    standings = {}
+    for k, j in with_progress(enumerate(examined), len(examined), "Testing columns", progress):
+        close = np.flatnonzero((strengths[:, k] > 2 * log(count) + 6) & (others != j))
+        neighbours = others[close[np.argsort(-strengths[close, k], kind="stable")]]
+        if j in members or len(neighbours):
+            standings[j] = standing(model, j, neighbours, selection.log_level, log_doubt)
+            given[j] = standings[j].log_p if j in members else max(given[j], standings[j].log_p)
+    return Evidence(given, by_itself, sizes, standings, reached, log_alone, log_doubt)
 
 
 def _screened(evidence: Floats) -> Floats:
@@ -108,8 +116,8 @@ def _by_itself(study: Study, selection: Selection, log_level: float) -> tuple[Fl
     return logs, sizes
 
 
-def judge(study: Study, selection: Selection, evidence: Evidence) -> Verdicts:
-    names, verdicts = study.names, Verdicts(len(study.names), _NO_LINK)
+def judge(study: Study, selection: Selection, evidence: Evidence, blanket: list[int]) -> Verdicts:
+    names, verdicts = study.names, Verdicts(len(study.names), _NO_LINK, blanket=blanket)
     judged, given, alone = verdicts.judged, evidence.given_blanket, evidence.by_itself
     candidates = study.candidates
     verdicts.numbers["p_value"][candidates] = np.exp(given[candidates])
@@ -131,11 +139,19 @@ def judge(study: Study, selection: Selection, evidence: Evidence) -> Verdicts:
     for j in candidates[given[candidates] < evidence.log_doubt].tolist():
         start = "It is relevant, and" if verdicts.relevance(j) == "weak" else "It"
         judged[j] = ("undecided", f"{start} may add to the blanket ({_p(given[j])}).")
-    for j, own in evidence.standings.items():
+    for j in set(blanket) - set(selection.model.members):
+        is_weak, own = verdicts.relevance(j) == "weak", evidence.standings.get(j)
+        if is_weak and own and own.rivals and given[j] > log(0.01):
+            rest = f"adds nothing to the blanket and {quoted(study, own.rivals)}"
+            judged[j] = ("weak", f"It is relevant, and the graph picks it, but it {rest}.")
+        else:
+            test = f"its own test leaves open whether it adds anything ({_p(given[j])})"
+            judged[j] = ("undecided", f"The graph puts it in the blanket, but {test}.")
+    for j in selection.model.members:
         judged[j] = _judge_member(study, selection, evidence, j)
-        if own.substitutes:
-            verdicts.substitutes[j] = own.substitutes
-        for k in own.substitutes:
+        if substitutes := [k for k in evidence.standings[j].substitutes if k not in blanket]:
+            verdicts.substitutes[j] = substitutes
+        for k in substitutes:
             judged[k] = ("weak", f"It can stand in for {names[j]!r}, which is in the blanket.")
     verdicts.findings += _limits(study, selection, evidence)
     return verdicts

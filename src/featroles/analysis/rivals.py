@@ -23,7 +23,7 @@ _ALWAYS_RIVALS = 3
 
 @dataclass(frozen=True)
 class Standing:
-    """A member's log p-value given the other members and its `rivals`, best rival first."""
+    """A column's log p-value given the (other) members and its `rivals`, best rival first."""
 
     log_p: float
     rivals: list[int]
@@ -35,7 +35,7 @@ def standing(
 ) -> Standing:
     """`neighbours` are the columns outside the blanket that depend on `j`, closest first."""
     full, variables = model.context, model.variables
-    null = full.without(j)
+    null = full.without(j) if j in full.members else full
     neighbours = neighbours[:_MOST_NEIGHBOURS]
     logs, sizes = scan_context(null, neighbours)
     rivals: dict[int, int] = {}
@@ -48,7 +48,7 @@ def standing(
             room -= width
     log_p = model.log_p_given(j, rivals, null)
     substitutes = []
-    if log_p >= log_level:
+    if log_p >= log_level and null is not full:
         gains = dict(zip(neighbours.tolist(), logs.tolist(), strict=True))
         for k in [k for k in rivals if gains[k] < log_doubt][:_MOST_SUBSTITUTES]:
             swapped = null.changed({**null.terms, (k,): max(rivals[k], full.terms[(j,)])})

@@ -15,6 +15,7 @@ _OBSERVED = 1 / 3
 # Whitened rows are uneven (a jump between groups, a burst in time), so they lean on observation.
 _OBSERVED_IF_DEPENDENT = 2 / 3
 _MIN_GROUPS = 8
+_REFILTERED_CELLS = 100_000
 
 
 def log_chi2(statistic: Floats, df: Floats) -> Floats:
@@ -63,6 +64,8 @@ class Channel:
         self.projection, self.score = projection, score
         self.signal = signal
         """The residual on the table's own rows, for screening."""
+        self.correction = np.zeros(len(projection.design))
+        """What allowing for dependent rows adds to the model's coefficients."""
         self.room = max(used - len(projection.design), 1)
         share = _OBSERVED if projection.transform is None else _OBSERVED_IF_DEPENDENT
         self.variance = (1 - share) * modelled + share * used / self.room * score**2
@@ -93,14 +96,13 @@ def class_channel(design: Floats, residual: Floats, information: Floats, rows: R
 def whitened_channel(design: Floats, residual: Floats, scale: Floats, rows: Rows) -> Channel:
     """For dependent rows: generalised least squares. `scale` evens out the residual's variance."""
     whitener = Whitener(rows, residual)
-    for _ in range(2):
+    if len(design) > 1 and design.size < _REFILTERED_CELLS:
         # An ordinary fit soaks up slow swings, so the first filter is too weak.
-        trial = Projection(whitener(design * scale))
-        residual = residual - trial.coefficients(whitener(residual)) @ design * scale
-        whitener = Whitener(rows, residual)
-        if len(design) == 1:
-            break
-    projection = Projection(design, transform=lambda terms: whitener(terms * scale))
+        trial = Projection(whitener(design, scale))
+        whitener = Whitener(
+            rows, residual - trial.coefficients(whitener(residual)) @ design * scale
+        )
+    projection = Projection(design, transform=lambda terms: whitener(terms, scale))
     return _even_channel(projection, whitener(residual), rows.used, residual * scale)
 
 
@@ -122,6 +124,9 @@ def between_channel(design: Floats, residual: Floats, scale: Floats, rows: Rows)
 
 
 def _even_channel(projection: Projection, values: Floats, used: int, signal: Floats) -> Channel:
-    score = projection.residual(values)
+    correction = projection.coefficients(values)
+    score = values - correction @ projection.design
     modelled = np.full(len(score), score @ score / max(used - len(projection.design), 1))
-    return Channel(projection, score, modelled, used, signal)
+    channel = Channel(projection, score, modelled, used, signal)
+    channel.correction = correction
+    return channel

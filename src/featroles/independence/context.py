@@ -47,6 +47,8 @@ class Response:
     values: Floats
     is_class: bool = False
     is_ordered: bool = False
+    with_spread: bool = True
+    """Whether a number's spread is tested beside its mean."""
 
     @classmethod
     def of_numbers(cls, values: Floats) -> "Response":
@@ -152,6 +154,8 @@ class Context:
             floored = [(r, np.maximum(a, 0.2 * a.mean()) + 1e-12) for r, a in parts]
             return self._dependent([(r * np.sqrt(mass / a), np.sqrt(mass * a)) for r, a in floored])
         residual = self._trimmed()
+        if not self.response.with_spread:
+            return {"mean": [independent_channel(self._projection, residual, rows)]}
         size = np.abs(residual)
         scatter = self._projection.residual(size)
         # A residual of two equal and opposite values has no spread to explain.
@@ -260,15 +264,15 @@ class Context:
     def _covariance(self) -> Floats:
         channel = self.channels["mean"][0]
         factor = channel.projection.inverse
-        return factor @ gram(self.design, channel.variance) @ factor
+        return factor @ gram(channel.projection.design, channel.variance) @ factor
 
     def wald(self, j: int) -> float:
         """A rough log p-value for a member, without refitting; 0 where there is none."""
-        if self.rows.dependent or len(self.coefficients) > 1 or self.is_exact:
+        if len(self.coefficients) > 1 or self.is_exact:
             return 0.0
         at = np.r_[tuple(place for term, place in self.places.items() if j in term)]
         if len(at) == 0:
             return 0.0
-        effect = self.coefficients[0, at]
+        effect = self.coefficients[0, at] + self.channels["mean"][0].correction[at]
         statistic = effect @ inverse(self._covariance[np.ix_(at, at)]) @ effect
         return float(log_chi2(np.array(statistic), np.array(len(at))))

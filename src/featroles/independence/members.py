@@ -7,6 +7,7 @@ import numpy as np
 from featroles.arrays import Floats
 from featroles.independence.context import Context, Response, Term
 from featroles.independence.refine import leading_terms, probe, refine, sizes_up_to
+from featroles.independence.rows import Rows
 from featroles.independence.score import USUAL_SIZE, main_probe
 from featroles.independence.screen import Screen, standardised
 from featroles.independence.variables import smooth_terms
@@ -18,7 +19,7 @@ MAIN_COST = -float(np.log(1 - _INTERACTION_SHARE))
 _INDEX_SIZE = 6
 _MOST_PARENTS = 8
 # Past this size of design, the terms chosen for the column have to do for the target too.
-_REFINED_CELLS = 300_000
+_REFINED_CELLS = 100_000
 
 
 def member_log_p(full: Context, null: Context, j: int, choices: Mapping[Term, float]) -> float:
@@ -50,18 +51,17 @@ def guarded(null: Context, j: int, screen: Screen) -> Context:
     if not parents:
         return null
     terms = {term: size for term, size in null.terms.items() if parents.issuperset(term)}
-    column = refine(Context(variables, rows, Response(own[None]), terms), screen, level=0.3)
+    # This model only proposes terms, so it may ignore how the rows hang together.
+    plain, response = Rows(rows.count, rows.weights), Response(own[None], with_spread=False)
+    column = refine(Context(variables, plain, response, terms), screen, level=0.3)
     extra = [_index_terms(column), _index_terms(null)]
     if not column.is_exact:
         inputs = np.concatenate([variables.terms(k, 1)[:4] for k in column.members])
         room = null.room // 2 - len(column.design)
         extra.insert(0, corner_terms(inputs, column.design, own, room))
-    richer = null.changed(
-        {**null.terms, **column.terms}, np.concatenate(extra)[: max(null.room // 2, 0)]
-    )
-    if rows.count * len(richer.design) > _REFINED_CELLS:
-        return richer
-    return refine(richer, screen, level=0.3)
+    added = np.concatenate(extra)[: max(null.room // 2, 0)]
+    richer = null.changed({**null.terms, **column.terms}, added)
+    return refine(richer, screen, level=0.3) if richer.design.size <= _REFINED_CELLS else richer
 
 
 def _possible_parents(null: Context, own: Floats) -> set[int]:

@@ -12,6 +12,9 @@ from featroles.independence.variables import Variables
 _SIZES = {1: (1, 2, 4, 8, 16, 32), 2: (1, 2, 4, 6, 9), 3: (1, 2, 3, 4), 4: (1, 2), 5: (1,)}
 _MAX_WIDTH = 128
 _MAX_ROUNDS = 10
+# Bounds on the multiplications of one fit's detail, and on the cells of design in all rounds.
+_DETAIL_WORK = 6e7
+_REFINED_CELLS = 2_000_000
 # Below this many cells it is cheaper to test every proposal than to screen them first.
 _FEW_CELLS = 20_000
 _MAX_INTERACTIONS = 10
@@ -32,11 +35,17 @@ def with_term(terms: dict[Term, int], term: Term, size: int) -> None:
         terms[part] = max(terms.get(part, 0), size)
 
 
-def is_affordable(context: Context, term: Term, size: int) -> bool:
-    """Whether the rows can bear this term, and still leave room to test others."""
+def room_for_detail(context: Context) -> int:
+    """How many more curves and products the model may have: it must stay testable, and quick."""
+    rows, variables = context.rows, context.variables
+    detail = len(context.design) - sum(variables.width((j,), 1) for j in context.members)
+    quick = int(np.clip(np.sqrt(_DETAIL_WORK / rows.count / len(context.coefficients)), 30, 200))
+    return min(rows.used // 3 - len(context.design), quick - detail)
+
+
+def is_affordable(context: Context, term: Term, size: int, room: int) -> bool:
     if len(term) not in _SIZES:
         return False
-    room = context.rows.used // 3 - len(context.design)
     present = context.places.get(term, slice(0, 0))
     width = context.variables.width(term, size)
     fits_memory = width * context.rows.count <= 20_000_000
@@ -45,20 +54,26 @@ def is_affordable(context: Context, term: Term, size: int) -> bool:
 
 def refine(context: Context, screen: Screen, level: float = 0.02) -> Context:
     """Add terms among the context's own members, until none is significant at `level`."""
+    work = 0
     for _ in range(_MAX_ROUNDS):
-        if not context.terms or not context.channels:
+        room = room_for_detail(context)
+        if not context.terms or room <= 0 or work > _REFINED_CELLS or not context.channels:
             break
+        work += context.design.size
         steps = [
             (term, sizes)
             for term in [*_curves(context, screen), *_interactions(context)]
-            if (sizes := _next_sizes(context, term))
+            if (sizes := _next_sizes(context, term, room))
         ]
         probes = [probe(context.variables, term, sizes) for term, sizes in steps]
         logs, best = context.test(probes)
         count = len(context.members)
         # One misfit shows in many terms, so a round takes only those near the best.
         cut = min(np.log(level / (count * (count + 1) / 2)), 0.3 * logs.min(initial=0.0))
-        terms, room = dict(context.terms), context.rows.used // 3 - len(context.design)
+        # In a long real table every term is significant. A misfit biases a test only once its
+        # chi-squared nears the root of the rows, so smaller ones are left.
+        cut = min(cut, -0.1 * np.sqrt(context.rows.used))
+        terms = dict(context.terms)
         for k in np.argsort(logs, kind="stable"):
             if logs[k] < cut and room > 0:
                 with_term(terms, steps[k][0], steps[k][1][best[k]])
@@ -69,7 +84,7 @@ def refine(context: Context, screen: Screen, level: float = 0.02) -> Context:
     return context
 
 
-def _next_sizes(context: Context, term: Term) -> list[int]:
+def _next_sizes(context: Context, term: Term, room: int) -> list[int]:
     size = context.terms.get(term, 0)
     if size and not any(context.variables.growth(j) for j in term):
         return []
@@ -77,18 +92,18 @@ def _next_sizes(context: Context, term: Term) -> list[int]:
     reach = 3 if len(term) == 1 or (len(term) == 2 and not size) else 2
     if context.rows.count > _FEW_CELLS and len(term) > 1:
         reach -= 1
-    return [step for step in ahead[:reach] if is_affordable(context, term, step)]
+    return [step for step in ahead[:reach] if is_affordable(context, term, step, room)]
 
 
 def _is_small(context: Context) -> bool:
-    return context.rows.dependent or context.rows.count * len(context.members) <= _FEW_CELLS
+    return context.rows.count * len(context.members) <= _FEW_CELLS
 
 
 def _curves(context: Context, screen: Screen) -> list[Term]:
     variables = context.variables
     members = [j for j in context.members if variables.growth(j)]
     plain = [j for j in members if j != variables.target and j not in variables.blocks]
-    if _is_small(context) or not plain:
+    if _is_small(context) or context.rows.dependent or not plain:
         return [(j,) for j in members]
     evidence = screen.evidence(standardised(context.signals), np.array(plain)).max(axis=1)
     quiet = {j for j, value in zip(plain, evidence, strict=True) if value < 3}

@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints
+from featroles.kernels.filters import whiten
 
-_MAX_LAGS = 24
+_MAX_LAGS = 16
+_FITTED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,7 @@ class Whitener:
 
     def __init__(self, rows: Rows, residual: Floats) -> None:
         self.rows = rows
-        self.filters: list[Floats] = []
-        self.shares: Floats | None = None
+        self.filters, self.shares = np.ones((1, 1)), np.zeros(len(rows.sizes))
         if rows.time is not None:
             self.filters = _autoregressions(residual[rows.order], rows.age)
         if rows.groups is not None:
@@ -102,34 +103,28 @@ class Whitener:
             within = max(within, 1e-3 * between, 1e-300)
             self.shares = 1 - np.sqrt(within / (within + rows.sizes * between))
 
-    def __call__(self, terms: Floats) -> Floats:
+    def __call__(self, terms: Floats, scale: Floats | None = None) -> Floats:
+        """Filter ``terms * scale`` along the last axis, which comes out in the rows' `order`."""
         rows = self.rows
-        source = out = terms.take(rows.order, axis=-1)
-        if self.filters:
-            out = source * self.filters[-1][0]
-            for lag, weight in enumerate(self.filters[-1][1:], 1):
-                out[..., lag:] += weight * source[..., :-lag]
-            # A group's first rows have fewer rows behind them, and take the shorter filters.
-            for age, weights in enumerate(self.filters[:-1]):
-                at = (rows.starts + age)[rows.sizes > age]
-                out[..., at] = source[..., at[:, None] - np.arange(age + 1)] @ weights
-        if self.shares is not None:
-            out = out - np.repeat(self.shares * rows.group_means(out), rows.sizes, axis=-1)
-        return out
+        scale = np.ones(rows.count) if scale is None else scale
+        flat = np.ascontiguousarray(terms).reshape(-1, rows.count)
+        out = whiten(flat, scale, rows.order, rows.sizes, self.filters, self.shares)
+        return out.reshape(terms.shape)
 
 
-def _autoregressions(series: Floats, age: Ints) -> list[Floats]:
-    """Filters of 0, 1, ... lags, up to the best by Akaike's rule, each giving unit variance."""
-    lags = min(_MAX_LAGS, int(len(series) ** (1 / 3)), int(np.median(age)))
+def _autoregressions(series: Floats, age: Ints) -> Floats:
+    """Filters of 0, 1, ... lags, up to the last that earns its place, each giving unit variance."""
+    lags = min(_MAX_LAGS, int(len(series) ** (1 / 3)), int(age.mean()))
     at = np.flatnonzero(age >= lags)
+    at = at[:: 1 + len(at) // _FITTED_ROWS]
     if lags == 0 or not series[at].any():
-        return []
+        return np.ones((1, 1))
     history = series[at - np.arange(lags + 1)[:, None]]
     gram = history @ history.T / len(at)
     gram += 1e-10 * gram[0, 0] * np.eye(lags + 1)
-    filters = []
+    filters = np.zeros_like(gram)
     for k in range(lags + 1):
         weights = np.linalg.solve(gram[: k + 1, : k + 1], np.eye(k + 1)[0])
-        filters.append(weights / np.sqrt(weights[0]))
-    costs = [k - len(at) * np.log(weights[0]) for k, weights in enumerate(filters)]
-    return filters[: int(np.argmin(costs)) + 1]
+        filters[k, : k + 1] = weights / np.sqrt(weights[0])
+    kept = 1 + int(np.argmin(2 * np.arange(lags + 1) - len(at) * np.log(filters[:, 0])))
+    return filters[:kept, :kept].copy()

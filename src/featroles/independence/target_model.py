@@ -143,20 +143,23 @@ class TargetModel:
         members = self.members
         if not members or len(members) == len(self.candidates):
             return []
-        factors, owners = leading_terms(self.variables, [(j,) for j in members], 1)
+        known = sorted(self.context.terms, key=len)
+        factors, owners = leading_terms(self.variables, known, 1)
         signals = self.context.signals[: min(len(self.context.channels["mean"]), 3)]
         count = max(_MAX_SIGNALS, 10**7 // (len(self.candidates) * self.variables.n_rows))
-        partners = np.array(members)[owners.argmax(axis=0)][: count // len(signals)]
+        partners = [known[k] for k in owners.argmax(axis=0)][: count // len(signals)]
         evidence = np.max(
             [self.evidence(factors[: len(partners)] * signal) for signal in signals], axis=0
         )
         evidence[np.isin(self.candidates, members)] = 0.0
-        log_level -= np.log(4 * len(members))
+        log_level -= np.log(4 * len(known))
         at = np.flatnonzero(evidence > -1.2 * log_level)
         at = at[np.argsort(-evidence.flat[at], kind="stable")[:12]]
-        pairs = zip(self.candidates[at // len(partners)], partners[at % len(partners)], strict=True)
-        terms = list(dict.fromkeys(tuple(sorted(map(int, pair))) for pair in pairs))
-        return self._best_product(terms, log_level, len(members))
+        terms = [
+            tuple(sorted((int(self.candidates[row]), *partners[k])))
+            for row, k in zip(*np.divmod(at, len(partners)), strict=True)
+        ]
+        return self._best_product(list(dict.fromkeys(terms)), log_level, len(known))
 
     def _products_of_strangers(self, evidence: Floats, log_level: float) -> list[tuple[Term, int]]:
         signals = self.context.signals[: min(len(self.context.channels["mean"]), 3)]
@@ -183,10 +186,11 @@ class TargetModel:
     def _best_product(
         self, terms: list[Term], log_level: float, choices: float
     ) -> list[tuple[Term, int]]:
+        room = min(self.context.room, 64)
         steps = [
             (term, sizes)
             for term in terms
-            if (sizes := [s for s in (1, 2) if is_affordable(self.context, term, s)])
+            if (sizes := [s for s in (1, 2) if is_affordable(self.context, term, s, room)])
         ]
         logs, best = self.context.test([probe(self.variables, *step) for step in steps])
         if not steps or logs.min() >= log_level:

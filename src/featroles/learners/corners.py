@@ -7,7 +7,8 @@ from featroles.kernels.splits import best_split
 from featroles.learners.softmax import gram, inverse
 
 _MAX_TERMS = 40
-_MAX_CELLS = 5_000_000
+# Each step sweeps every input within every box, so this bounds rows x inputs x boxes squared.
+_MAX_WORK = 2e7
 
 
 def corner_terms(inputs: Floats, design: Floats, values: Floats, room: int) -> Floats:
@@ -17,14 +18,16 @@ def corner_terms(inputs: Floats, design: Floats, values: Floats, room: int) -> F
     orthonormal terms of shape (boxes, rows); noise gives none.
     """
     n = len(values)
-    room = min(room, _MAX_TERMS, _MAX_CELLS // n)
-    boxes = np.zeros((max(room, 0) + 1, n))
+    room = min(room, _MAX_TERMS, int(np.sqrt(_MAX_WORK / max(inputs.size, 1))))
+    if room < 4:
+        return np.empty((0, n))
+    boxes = np.zeros((room + 1, n))
     boxes[0] = 1.0
     inputs = np.ascontiguousarray(inputs)
     orders = np.argsort(inputs, axis=1)
     factor = inverse(gram(design))
     residual = values - values @ design.T @ factor @ design
-    added = np.empty((max(room, 0), n))
+    added = np.empty((room, n))
     count = 0
     while count < room:
         parent, row, cut = best_split(inputs, orders, boxes[: count + 1], residual)

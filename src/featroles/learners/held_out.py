@@ -1,5 +1,7 @@
 """Cross-validated losses of many sub-models of one design, from shared fold Hessians."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from featroles.arrays import Floats, Ints
@@ -33,7 +35,7 @@ class HeldOut:
             is_class,
             weights,
         )
-        self.folds = [slice(a, b) for a, b in zip(edges[:-1], edges[1:], strict=True) if b > a]
+        self.folds = [slice(a, b) for a, b in pairwise(edges) if b > a]
         self.penalties = effect_penalties(design, _PENALTY if is_class else 0.02)
         if is_class:
             self.start, fitted, self.loss = fit_softmax(

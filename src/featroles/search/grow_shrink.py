@@ -22,8 +22,13 @@ def grow_shrink(test: GrowingTest, n_candidates: int, log_level: float) -> dict[
 def shrink(test: GrowingTest, log_level: float, careful: bool = False) -> dict[int, float]:
     """Remove members, weakest first, until each is significant given the others."""
     removed: dict[int, float] = {}
+    logs: dict[int, float] = {}
     while True:
-        logs = {j: test.log_p(j, log_level, careful) for j in test.members}
+        # A removal takes no guard away, so members that passed by far need only the plain test.
+        logs = {
+            j: test.log_p(j, log_level, careful and logs.get(j, 0.0) > 1.5 * log_level)
+            for j in test.members
+        }
         failing = sorted((j for j in logs if logs[j] >= log_level), key=lambda j: (-logs[j], -j))
         if not failing:
             return removed

@@ -1,0 +1,41 @@
+"""The whitening of dependent rows."""
+
+import numpy as np
+
+from featroles.arrays import Floats, Ints
+from featroles.kernels.jit import kernel
+
+
+@kernel
+def whiten(
+    terms: Floats, scale: Floats, order: Ints, sizes: Ints, filters: Floats, shares: Floats
+) -> Floats:
+    """Scale each row of `terms`, sort it by `order`, filter it and take out shares of group means.
+
+    The groups are runs of `sizes` in `order`. ``filters[k]`` holds the weights of a value and of
+    the k before it; a group's first values have fewer before them, and take the shorter filters.
+    """
+    n, lags = len(order), len(filters) - 1
+    out, source = np.zeros((len(terms), n)), np.empty(n)
+    for t in range(len(terms)):
+        term, row = terms[t], out[t]
+        for i in range(n):
+            source[i] = term[order[i]] * scale[order[i]]
+        for lag in range(lags + 1):
+            weight, later, earlier = filters[lags, lag], row[lag:], source[: n - lag]
+            for i in range(n - lag):
+                later[i] += weight * earlier[i]
+        start = 0
+        for g in range(len(sizes)):
+            for age in range(min(lags, sizes[g])):
+                row[start + age] = 0.0
+                for lag in range(age + 1):
+                    row[start + age] += filters[age, lag] * source[start + age - lag]
+            group, total = row[start : start + sizes[g]], 0.0
+            if shares[g] > 0.0:
+                for i in range(len(group)):
+                    total += group[i]
+                for i in range(len(group)):
+                    group[i] -= shares[g] * total / len(group)
+            start += sizes[g]
+    return out
