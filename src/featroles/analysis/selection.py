@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from math import log
 
 from featroles.analysis.study import Study
+from featroles.independence.products import Effort
 from featroles.independence.target_model import TargetModel
 from featroles.search.grow_shrink import grow_shrink
 
 # The share of alpha that the strong list spends. Its tests are approximate, and this is the margin.
 _STRONG_SHARE = 0.5
-# Multiplications allowed to each scan of all pairs or all triples of columns.
-QUICK_BUDGET = 1e9
-THOROUGH_BUDGET = 1.5e10
+QUICK_BUDGET = Effort(1e9, tries_likeliest=False)
+THOROUGH_BUDGET = Effort(1.5e10, tries_likeliest=True)
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Selection:
     """The last log p-value of each column that entered and was removed again."""
 
 
-def select(study: Study, alpha: float, budget: float) -> Selection:
+def select(study: Study, alpha: float, budget: Effort) -> Selection:
     count = max(len(study.candidates), 1)
     log_level = log(_STRONG_SHARE * alpha / count)
     model = TargetModel(study.test, study.candidates, budget)

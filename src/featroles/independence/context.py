@@ -107,8 +107,6 @@ class Context:
     def _fit_classes(self, start: "Context | None") -> None:
         outcomes = self.response.values
         guess = np.zeros((len(outcomes), len(self.design)))
-        shares = np.average(outcomes, axis=1, weights=self.rows.weights) + 1e-6
-        guess[:, 0] = np.log(shares / max(1 - shares.sum(), 1e-6))
         if start is not None:
             guess[:, 0] = start.coefficients[:, 0]
             for term in self.places.keys() & start.places.keys():

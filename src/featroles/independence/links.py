@@ -23,7 +23,8 @@ from featroles.table.table import BLOCK_CELLS
 _SHARES = np.array(
     [[0.4, 0.15, 0.05, 0.04, 0.01], [0.15, 0.1, 0.01, 0.01, 0.0], [0.06, 0.0, 0.02, 0.0, 0.0]]
 )
-_SMALL_TABLE = 2_000_000
+# Up to this many rows x columns squared, a source offers finer curves than its trend and its bend.
+_SMALL_TABLE = 100_000_000
 _MAX_SOURCE_TERMS = 40
 _UNSCREENED = 300
 
@@ -39,7 +40,7 @@ class Links:
     ) -> None:
         self.variables, self.screen = variables, screen
         self.rows, self.number_rows = rows, number_rows or rows
-        self.size = 8 if variables.n_rows * variables.target <= _SMALL_TABLE else 2
+        self.size = 8 if variables.n_rows * variables.target**2 <= _SMALL_TABLE else 2
 
     def source_terms(self, j: int) -> Floats:
         """Orthonormal terms. Gaps are left out: columns that go missing together are not linked."""

@@ -10,8 +10,10 @@ from featroles.independence.variables import Variables
 from featroles.table.table import BLOCK_CELLS
 
 _MIN_ROWS = 600
+_FEW_ROWS = 5000
+_MAX_ROWS = 50_000
 # Where the budget cannot cover the table, this many of the likeliest columns are searched.
-_LIKELIEST = {2: 400, 3: 60}
+_LIKELIEST = {2: 1000, 3: 100}
 _PROPOSALS = 4
 
 
@@ -23,17 +25,20 @@ class Reach:
     rows: int
 
 
-def reach(order: int, n_columns: int, n_rows: int, budget: float) -> Reach:
-    """All columns on as many rows as `budget` multiplications allow, or else the likeliest."""
+@dataclass(frozen=True)
+class Effort:
+    """The multiplications allowed to one scan, and what to do if they cannot cover all columns."""
 
-    def rows_for(columns: int) -> int:
-        return int(
-            min(n_rows, budget * order / max(columns, 1) ** order, 10 * BLOCK_CELLS / columns)
-        )
+    budget: float
+    tries_likeliest: bool
 
-    if rows_for(n_columns) < min(n_rows, _MIN_ROWS):
-        n_columns = min(n_columns, _LIKELIEST[order])
-    return Reach(n_columns, max(rows_for(n_columns), min(n_rows, _MIN_ROWS)))
+
+def reach(order: int, n_columns: int, n_rows: int, effort: Effort) -> Reach:
+    """All columns on as many rows as the budget allows, or else the likeliest, or else none."""
+    rows = int(min(effort.budget * order / n_columns**order, 10 * BLOCK_CELLS / n_columns))
+    if rows >= min(n_rows, _MIN_ROWS):
+        return Reach(n_columns, min(rows, n_rows, _MAX_ROWS))
+    return Reach(min(n_columns, _LIKELIEST[order]) * effort.tries_likeliest, min(n_rows, _FEW_ROWS))
 
 
 class ProductScan:

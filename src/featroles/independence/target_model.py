@@ -9,7 +9,7 @@ import numpy as np
 from featroles.arrays import Bools, Floats, Ints
 from featroles.independence.context import Context, Term
 from featroles.independence.members import MAIN_COST, guarded, has_wrong_link, member_log_p
-from featroles.independence.products import ProductScan, Reach, reach
+from featroles.independence.products import Effort, ProductScan, Reach, reach
 from featroles.independence.refine import is_affordable, leading_terms, probe, refine, with_term
 from featroles.independence.score import LARGEST_SIZE, ScoreTest, scan_context
 from featroles.independence.screen import standardised
@@ -23,13 +23,13 @@ _MAX_SIGNALS = 32
 
 
 class TargetModel:
-    """Implements `GrowingTest`. `budget` bounds the multiplications of each scan of products."""
+    """Implements `GrowingTest`. `effort` bounds each scan of products."""
 
-    def __init__(self, test: ScoreTest, candidates: Ints, budget: float) -> None:
+    def __init__(self, test: ScoreTest, candidates: Ints, effort: Effort) -> None:
         self.variables, self.screen, self.candidates = test.variables, test.screen, candidates
         self.context = self.empty = test.context(test.variables.target, [])
         self.reaches = {
-            order: reach(order, len(candidates), test.rows.count, budget)
+            order: reach(order, len(candidates), test.rows.count, effort)
             for order in (2, 3)
             if len(candidates) >= order
         }
@@ -164,14 +164,9 @@ class TargetModel:
     def _products_of_strangers(self, evidence: Floats, log_level: float) -> list[tuple[Term, int]]:
         signals = self.context.signals[: min(len(self.context.channels["mean"]), 3)]
         for order, extent in self.reaches.items():
-            if extent.columns < len(self.candidates):
-                first = np.where(np.isin(self.candidates, self.members), np.inf, evidence)
-                columns = self.candidates[np.argsort(-first, kind="stable")[: extent.columns]]
-                scan = ProductScan(self.variables, columns, extent.rows)
-            elif (scan := self._scans.get(extent)) is None:  # type: ignore[assignment]
-                scan = self._scans[extent] = ProductScan(
-                    self.variables, self.candidates, extent.rows
-                )
+            if extent.columns == 0:
+                continue
+            scan = self._scan(extent, evidence)
             choices = comb(len(self.candidates), order) / len(self.candidates)
             level = log_level - np.log(8 * choices)
             # On a sample of the rows an effect shows less, and the full test decides.
@@ -182,6 +177,15 @@ class TargetModel:
             if found := self._best_product(terms, level, choices):
                 return found
         return []
+
+    def _scan(self, extent: Reach, evidence: Floats) -> ProductScan:
+        if extent.columns < len(self.candidates):
+            first = np.where(np.isin(self.candidates, self.members), np.inf, evidence)
+            columns = self.candidates[np.argsort(-first, kind="stable")[: extent.columns]]
+            return ProductScan(self.variables, columns, extent.rows)
+        if extent not in self._scans:
+            self._scans[extent] = ProductScan(self.variables, self.candidates, extent.rows)
+        return self._scans[extent]
 
     def _best_product(
         self, terms: list[Term], log_level: float, choices: float

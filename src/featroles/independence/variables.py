@@ -125,11 +125,15 @@ class Variables:
 
     def product(self, term: Sequence[int], size: int) -> tuple[Floats, list[int]]:
         """The products of several variables' terms, and how many there are at sizes 1, 2, ..."""
-        block, grade = self.terms(term[0], size), self._grades(term[0], size)
+        block = self.terms(term[0], size)
+        if len(term) == 1:
+            first, growth = len(self.terms(term[0], 1)), self.growth(term[0])
+            return block, [min(first + growth * k, len(block)) for k in range(size)]
+        grade = self._grades(term[0], size)
         for j in term[1:]:
             block = (block[:, None] * self.terms(j, size)).reshape(-1, self.n_rows)
             grade = np.maximum.outer(grade, self._grades(j, size)).ravel()
-        if len(term) > 1 and size > 1:
+        if size > 1:
             block = block[np.argsort(grade, kind="stable")]
         return block, np.bincount(grade, minlength=size).cumsum().tolist()
 

@@ -38,10 +38,13 @@ def inverse(matrix: Floats) -> Floats:
 
 def probabilities(logits: Floats) -> tuple[Floats, Floats]:
     """The probabilities of classes 1, 2, ... along axis 0, and the log of their normaliser."""
-    odds = np.exp(np.minimum(logits, 300.0))
-    total = 1 + (odds[0] if len(odds) == 1 else odds.sum(axis=0))
+    top = np.maximum(logits[0] if len(logits) == 1 else logits.max(axis=0), 0.0)
+    if top.max() < 500:
+        top = 0.0
+    odds = np.exp(logits - top)
+    total = np.exp(-top) + (odds[0] if len(odds) == 1 else odds.sum(axis=0))
     odds /= total
-    return odds, np.log(total)
+    return odds, np.log(total) + top
 
 
 def indicators(labels: Ints, n_classes: int) -> Floats:
@@ -66,6 +69,7 @@ def fit_softmax(
 ) -> tuple[Floats, Floats, float]:
     """Coefficients, probabilities and the penalised log-loss, by damped Newton steps.
 
+    The design's first row is the constant.
     `outcomes` holds `indicators`; `start` has shape (classes - 1, terms). `blocks` are inverse
     Hessians, one for each class, that are near enough to begin with.
     """
@@ -78,6 +82,12 @@ def fit_softmax(
         return coefficients, fitted, float(mass @ normaliser + penalty)
 
     current = evaluate(start)
+    counts = np.append(observed[:, 0], mass.sum() - observed[:, 0].sum()).clip(1e-3)
+    if current[2] > -counts @ np.log(counts / counts.sum()):
+        # Terms that cancelled each other are far out once one has gone; the base rates are nearer.
+        start = np.zeros_like(start)
+        start[:, 0] = np.log(counts[:-1] / counts[-1])
+        current, blocks = evaluate(start), None
     gain = 0.0
     for _ in range(50):
         coefficients, fitted, loss = current

@@ -74,8 +74,11 @@ class Table:
 
     def in_name_order(self) -> "Table":
         """The columns sorted by name, so that ties broken by position are broken by name."""
-        keys = [(isinstance(name, str), name) for name in self.names]
-        return self.take_columns(sorted(range(self.n_columns), key=keys.__getitem__))
+        is_text = np.array([isinstance(name, str) for name in self.names], dtype=bool)
+        parts = (np.flatnonzero(is_text == kind).tolist() for kind in (False, True))
+        return self.take_columns(
+            [j for js in parts for j in sorted(js, key=self.names.__getitem__)]
+        )
 
 
 def join(tables: Sequence[Table]) -> Table:
