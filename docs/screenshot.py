@@ -25,6 +25,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height}
     )
 
-# A palette makes the file a third of the size.
+# A palette keeps the file small.
 image = Image.open(io.BytesIO(picture)).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
 image.save(Path(__file__).with_name("report.png"), optimize=True)

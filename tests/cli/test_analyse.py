@@ -54,6 +54,7 @@ def test_positions_name_the_columns_of_a_headerless_file_on_standard_input(frame
     assert run("- --no-header --target 4 --exclude 2 --causes 0 -j 1 --json r.json") == 0
     result = featroles.load("r.json")
     assert (result.target, result.strong, result.excluded) == (4, [0, 1], [2])
+    assert 0 in result.causes
 
 
 def test_every_option_of_analyse_has_a_flag(monkeypatch):

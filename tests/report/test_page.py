@@ -88,6 +88,7 @@ def test_search_sort_filter_and_pages_at_10000_columns(show, make_result):
     assert names()[:2] == ["noise_25", "noise_26"]
     page.fill("input", "NOISE_999")
     assert names() == ["noise_999", *(f"noise_999{k}" for k in range(10))]
+    assert set(page.locator("td.fr-reason").all_inner_texts()) == {"No link."}
     page.fill("input", "absent")
     assert page.inner_text(".fr-count") == "No column matches."
 

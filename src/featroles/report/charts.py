@@ -29,11 +29,11 @@ def relevance_rows(record: Record) -> pd.DataFrame:
 def draw_relevance(ax: Axes, record: Record, rows: pd.DataFrame) -> None:
     """Unique relevance with its interval, over a bar for stand-alone relevance."""
     y = np.arange(len(rows))
+    ax.use_sticky_edges = False
     alone = ax.barh(y, rows["alone"].fillna(0), height=0.62, color=PALE)
     ax.hlines(y, rows["unique_low"], rows["unique_high"], color=ACCENT, linewidth=1.6)
     (unique,) = ax.plot(rows["unique"], y, "o", color=ACCENT, mec="white", ms=7, mew=0.8)
     ax.axvline(0, color=MUTED, linewidth=0.8)
-    ax.use_sticky_edges = False
     _name_rows(ax, [label(name, 22) for name in rows.index])
     _as_percent(ax.xaxis)
     ax.set_xlabel(f"share of the target's {answer.loss_name(record)}")

@@ -21,7 +21,10 @@ class Heading:
 
 @dataclass(frozen=True)
 class Listing:
-    """Column by column, which keeps the page small. `keys` is `None` where the text is the key."""
+    """Cells heading by heading, which keeps the page small.
+
+    The reasons come last in `texts` and have no heading. `keys` is `None` where text is the key.
+    """
 
     headings: list[Heading]
     texts: list[list[str]]
@@ -64,10 +67,10 @@ def listing(record: Record) -> Listing:
             list(map(_p_value, table["p_value"].tolist())),
             numbers("p_value"),
         ),
-        Heading("Reason", "reason", "The evidence"): (list(map(printable, table["reason"])), None),
     }
     filled = {heading: cells for heading, cells in columns.items() if any(cells[0])}
-    return Listing(list(filled), [c[0] for c in filled.values()], [c[1] for c in filled.values()])
+    texts = [*(cells[0] for cells in filled.values()), list(map(printable, table["reason"]))]
+    return Listing(list(filled), texts, [cells[1] for cells in filled.values()])
 
 
 def _p_value(p: float) -> str:

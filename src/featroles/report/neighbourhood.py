@@ -41,7 +41,7 @@ def layout(record: Record) -> dict[Name, Point]:
         if name not in (*left, *right, *spouses):
             (left if len(left) <= len(right) else right).append(name)
     # A column that a spouse points at goes to the bottom, where that line crosses no other.
-    shared = {end for e in record.edges if _touches(e, spouses) for end in (e.tail, e.head)}
+    shared = {end for e in _edges(record) if _touches(e, spouses) for end in (e.tail, e.head)}
     places = {record.target: (0.0, 0.0)}
     for x, side in ((-SIDE, left), (SIDE, right)):
         for k, name in enumerate(sorted(side, key=shared.__contains__)):
@@ -83,22 +83,23 @@ def _touches(edge: Edge, names: list[Name]) -> bool:
 
 def _edges(record: Record) -> list[Edge]:
     """The links that give the columns their roles. Links among the others would bury them."""
-    if not record.causal:
+    if not record.edges:
         return [Edge(name, record.target, "undirected") for name in record.blanket]
-    return [edge for edge in record.edges if _touches(edge, [record.target, *record.spouses])]
+    shared = [*record.effects, *record.neighbours]
+
+    def makes_a_spouse(edge: Edge) -> bool:
+        points_away = edge.kind != "directed" or edge.head in shared
+        return points_away and _touches(edge, record.spouses) and _touches(edge, shared)
+
+    return [e for e in record.edges if _touches(e, [record.target]) or makes_a_spouse(e)]
 
 
 def _draw_edge(ax: Axes, tail: Point, head: Point, kind: str) -> None:
     (x0, y0), (x1, y1) = tail, head
-    if x0 == x1:
-        # Round the outside of the boxes that lie between them.
-        start, end = (x0 - BOX_WIDTH / 2, y0), (x1 - BOX_WIDTH / 2, y1)
-        bend = 30 / (y0 - y1)
-    else:
-        reach = BOX_WIDTH / 2 if x1 > x0 else -BOX_WIDTH / 2
-        # Spread along the box's side, so that arrowheads do not pile up.
-        lean = max(-12, min(12, (y1 - y0) / 7))
-        start, end = (x0 + reach, y0 + lean * (x0 == 0)), (x1 - reach, y1 - lean * (x1 == 0))
-        bend = 0
-    line = {"connectionstyle": f"arc3,rad={bend}", "mutation_scale": 11, **_LINES[kind]}
-    ax.add_patch(FancyArrowPatch(start, end, shrinkA=1, shrinkB=1, linewidth=1, **line))
+    reach = BOX_WIDTH / 2 if x1 > x0 else -BOX_WIDTH / 2
+    # Spread along the middle boxes' sides, so that arrowheads do not pile up.
+    lean = max(-12, min(12, (y1 - y0) / 7))
+    start, end = (x0 + reach, y0 + lean * (x0 == 0)), (x1 - reach, y1 - lean * (x1 == 0))
+    ax.add_patch(
+        FancyArrowPatch(start, end, shrinkA=1, shrinkB=1, mutation_scale=11, **_LINES[kind])
+    )

@@ -4,8 +4,8 @@ function (report) {
   const NAME = 0, VERDICT = 1, PRINTED_ROWS = 300;
   const section = report.querySelector(".fr-listing");
   const { texts, keys, pageRows } = JSON.parse(section.dataset.cells);
-  const body = section.querySelector("tbody");
-  const blankRow = body.rows[0];
+  const table = section.querySelector("table");
+  const blankRow = table.tBodies[0];
   const search = section.querySelector("input");
   const verdict = section.querySelector("select");
   const headings = [...section.querySelectorAll("th")];
@@ -21,10 +21,10 @@ function (report) {
     const rows = matches.slice(first, first + size).map((row) => {
       const element = blankRow.cloneNode(true);
       element.dataset.verdict = texts[VERDICT][row];
-      texts.forEach((cells, k) => (element.cells[k].firstChild.textContent = cells[row]));
+      element.querySelectorAll("span").forEach((cell, k) => (cell.textContent = texts[k][row]));
       return element;
     });
-    body.replaceChildren(...rows);
+    table.replaceChildren(table.tHead, ...rows);
     const [from, to, total] = [first + 1, first + rows.length, matches.length].map((count) =>
       count.toLocaleString("en"),
     );
