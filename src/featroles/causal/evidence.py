@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featroles.arrays import Bools, Floats
-from featroles.causal.hidden import common_factor, double_collider, noise_dependence
+from featroles.causal.hidden import common_factor, copula_gain, double_collider, noise_dependence
 from featroles.causal.problem import Problem
 from featroles.causal.sampler import Rules, to_masks
 from featroles.findings import Name
@@ -89,13 +89,19 @@ def weigh_evidence(
             doubt(k, evidence[k])
         if witnesses := double_collider(problem.fit, dag, tail, head):
             doubt(k, Evidence("two-colliders"))
-            for b in witnesses:
-                if b >= size or not evidence[k].is_hidden_cause:
-                    continue
-                if head == 0:
-                    doubt(b, Evidence("spouse", (problem.names[k],)))
-                    shares[2, b] = 1 - shares[:2, b].sum()
-                elif rules.candidates[0, b] and not rules.earlier[b, 0]:
+            if not evidence[k].is_hidden_cause:
+                continue
+            apart = np.flatnonzero(dag[:, head] & ~dag[:, tail] & ~dag[tail]).tolist()
+            of_target, of_other = (apart, witnesses) if head == 0 else (witnesses, apart)
+            for b in set(of_other) & set(range(1, size)) - {k}:
+                doubt(b, Evidence("spouse", (problem.names[k],)))
+                shares[2, b] = 1 - shares[:2, b].sum()
+            for b in set(of_target) & set(range(1, size)) - {k}:
+                if rules.candidates[0, b] and evidence[b].kind in (
+                    "symmetric",
+                    "collider",
+                    "chain",
+                ):
                     evidence[b], shares[:, b] = Evidence("chain"), (linked[b], 0, 0)
     indicators = common_factor(problem.fit, dag, size)
     for k in indicators:
@@ -161,15 +167,17 @@ class _Grounds:
         margin = forward - fit.gain(tail, of_tail, head)
         if fit.n_levels[[tail, head]].min() > 1:
             return Evidence("asymmetry" if margin > MARGIN else "symmetric")
+        least = MARGIN + MARGIN_PER_ROW * fit.n_effective
         if fit.n_levels[head] == 1 and fit.flexible:
+            continuous = fit.n_levels[tail] == 1
+            copula = copula_gain(fit, head, of_head, tail) if continuous else -np.inf
             plain, evened = noise_dependence(fit, head, of_head, tail)
             # Where the spread is most of the link, a spread that changes is no sign of misfit.
             misfit = evened if plain > 0.3 * forward else plain
-            if misfit > max(0.05 * margin, 0):
-                both_ways = fit.n_levels[tail] == 1 and fit.is_straight(head, of_head)
-                return Evidence("dependent-noise" if both_ways else "symmetric")
-        if fit.n_levels[[tail, head]].max() == 1:
-            # Monotone functions of two Gaussian variables fit either way round.
-            margin = min(margin, forward - fit.copula_gain(head, of_head, tail))
-        sure = margin > MARGIN + MARGIN_PER_ROW * fit.n_effective
+            straight = continuous and fit.is_straight(head, of_head)
+            if forward - copula < least:
+                return Evidence("symmetric")
+            if misfit > max((0.05 if straight else 0.15) * margin, 0):
+                return Evidence("dependent-noise" if straight else "symmetric")
+        sure = margin > least
         return Evidence("asymmetry" if sure else "symmetric")

@@ -1,13 +1,13 @@
-"""Signs that two linked variables share a cause that is not in the table."""
+"""Signs that a link is not what its scores make of it: above all, a cause outside the table."""
 
 from itertools import combinations
 
 import numpy as np
 
-from featroles.arrays import Bools
+from featroles.arrays import Bools, Floats
 from featroles.causal.sampler import to_masks
 from featroles.causal.scores import FamilyScore
-from featroles.causal.variables import encode
+from featroles.causal.variables import encode, normal_scores
 
 # Log Bayes factors that count as dependence and as independence.
 DEPENDENT, INDEPENDENT = 7.0, 0.3
@@ -16,6 +16,8 @@ DEPENDENT, INDEPENDENT = 7.0, 0.3
 N_BENDS = 3
 CHANCE_DEPENDENCE = 11.0
 MAX_INDICATORS = 12
+# Nats for each row: about the error of a flexible score on a skewed variable.
+COPULA_CREDIT = 0.03
 
 
 def double_collider(fit: FamilyScore, dag: Bools, tail: int, head: int) -> list[int]:
@@ -67,13 +69,30 @@ def noise_dependence(
 
     The first figure is for the residuals as they are; the second, once their spread is evened out.
     """
-    noise = encode(fit.residuals(child, parents), np.zeros(2, bool))
-    bends = fit.basis[fit.starts[parent] : fit.starts[parent + 1]][:N_BENDS]
-    found = []
-    for k in range(2):
-        shapes = noise.basis[noise.starts[k] : noise.starts[k + 1]][:N_BENDS]
-        n_rows = shapes.shape[1]
-        variances = shapes**2 @ (bends**2).T / n_rows + 1e-9
-        squares = (shapes @ bends.T / n_rows) ** 2 / variances
-        found.append(max(0.5 * fit.n_effective * float(squares.sum()) - CHANCE_DEPENDENCE, 0.0))
-    return found[0], found[1]
+    plain, evened = fit.residuals(child, parents)
+    bends = fit.basis[fit.starts[parent] : fit.starts[parent + 1]]
+    return _dependence(fit, plain, bends), _dependence(fit, evened, bends)
+
+
+def copula_gain(fit: FamilyScore, child: int, parents: int, parent: int) -> float:
+    """What `parent` gains if all are monotone functions of Gaussian variables.
+
+    Such a link has no direction, though it is curved and its noise is skewed. Unless the data
+    reject this account, it gets the benefit of the doubt.
+    """
+    own, other = (normal_scores(fit.lines(1 << v)[0]) for v in (child, parent))
+    given = [np.ones_like(own), *map(normal_scores, fit.lines(parents & ~(1 << parent)))]
+    before, after = (
+        own - np.linalg.lstsq(np.transpose(design), own)[0] @ design
+        for design in (np.array(given), np.array([*given, other]))
+    )
+    ratio = (before.var() + 1e-6) / (after.var() + 1e-6)
+    fits = not _dependence(fit, after, encode(other[None], np.zeros(1, bool)).basis)
+    return float(fit.n_effective * (0.5 * np.log(ratio) + COPULA_CREDIT * fits) - fit.slope_cost)
+
+
+def _dependence(fit: FamilyScore, noise: Floats, bends: Floats) -> float:
+    shapes, bends = encode(noise[None].copy(), np.zeros(1, bool)).basis[:N_BENDS], bends[:N_BENDS]
+    variances = shapes**2 @ (bends**2).T / len(noise) + 1e-9
+    squares = (shapes @ bends.T / len(noise)) ** 2 / variances
+    return max(0.5 * fit.n_effective * float(squares.sum()) - CHANCE_DEPENDENCE, 0.0)

@@ -5,7 +5,7 @@ import numpy as np
 from featroles.arrays import Floats, Ints
 from featroles.causal.sampler import to_flags
 from featroles.causal.tables import TableScore
-from featroles.causal.variables import Variables, normal_scores
+from featroles.causal.variables import Variables
 from featroles.kernels.regression_scores import SCRATCH, regression_scores
 
 # The prior variance of a standardised slope.
@@ -20,7 +20,7 @@ class FamilyScore:
     """Scores families among the `members` of `variables`; parents are a bit mask over them.
 
     A discrete child of discrete parents takes a probability table, or a regression if that does
-    better than a starved table. Every other family takes a regression.
+    better than the target's starved table. Other families take a regression.
 
     ``watched[child]`` is the mask of parents that may act on its spread or through products alone.
     """
@@ -80,6 +80,8 @@ class FamilyScore:
             starved = (sizes * STARVED > self.n_effective) & (
                 np.bitwise_count(parents) >= MANY_PARENTS
             )
+            # Elsewhere than at the target, the rival costs much and changes no role.
+            starved &= children == 0
             if (some := starved | np.isinf(scores)).any():
                 scores[some] = np.maximum(
                     scores[some], self._regressions(children[some], parents[some], scores[some])
@@ -104,14 +106,9 @@ class FamilyScore:
         running = np.vstack([np.zeros(size), totals.cumsum(axis=0)])
         return (running[starts + widths] - running[starts]) / widths[:, None]
 
-    def copula_gain(self, child: int, given: int, parent: int) -> float:
-        """Like `gain`, in a linear Gaussian model of the normal scores."""
-        others = self._core_rows(given & ~(1 << parent))
-        rows = [*others, self.starts[parent], self.starts[child]]
-        gram = np.corrcoef([normal_scores(self.basis[row]) for row in rows])
-        factor = np.linalg.cholesky(np.nan_to_num(gram) + 1e-6 * np.eye(len(rows)))
-        ratio = (factor[-1, -2] / factor[-1, -1]) ** 2
-        return float(0.5 * self.n_effective * np.log1p(ratio) - self.slope_cost)
+    def lines(self, variables: int) -> Floats:
+        """The basis rows that always enter a model, for a mask of variables."""
+        return self.basis[self._core_rows(variables)]
 
     def residuals(self, child: int, parents: int) -> Floats:
         """A continuous child's residuals: as they are, and divided by their fitted spread."""

@@ -253,7 +253,7 @@ def _negentropy(counts: Floats, n_rows: int) -> float:
 def _active_parents(
     used: int, width: int, owners: Ints, factor: Floats, bar: float, column: Floats, gains: Floats
 ) -> int:
-    """The parents whose terms each explain, given the rest, clearly more than `bar` on the whole."""
+    """The parents whose terms, each given the rest, explain clearly more than chance, `bar`."""
     for i in range(used):
         gains[owners[i]] = 0.0
     active = 0
