@@ -19,11 +19,14 @@ MANY_CELLS = 1_000_000
 def compare(case: Case) -> dict[str, Any]:
     truth = [case.network.blanket(target) for target in case.targets]
     find = partial(featroles.markov_blanket, case.frame, n_jobs=1)
-    find(case.targets[0])
+    for target in case.targets[:5]:
+        find(target)  # Loads the compiled code.
     found, seconds = timed(lambda: [find(target) for target in case.targets])
     row = {"group": case.group, "network": case.name, "rows": len(case.frame)}
     row["featroles"] = mean_f1(found, truth)
-    peers = bnlearn(case.frame, METHODS[: 1 if case.frame.size > MANY_CELLS else None])
+    # inter.iamb takes minutes on the non-linear networks.
+    methods = METHODS[:3] if case.group == "random" else METHODS
+    peers = bnlearn(case.frame, methods[: 1 if case.frame.size > MANY_CELLS else None])
     for method in METHODS:
         if method in peers:
             blankets = [blanket_in(peers[method][1], target) for target in case.targets]
@@ -40,6 +43,7 @@ def summary(label: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
     means = {
         method: float(np.mean([row.get(method, row["hc"]) for row in rows]))
         for method in ("featroles", *METHODS)
+        if method in rows[0]
     }
     ratio = geometric_mean(row["time / hc"] for row in rows)
     return {"networks": label, **means, "time / hc": ratio}

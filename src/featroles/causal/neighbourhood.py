@@ -15,7 +15,7 @@ from featroles.findings import Finding, Name
 from featroles.table.dataset import Dataset
 
 # No column joins the blanket with a lower probability than this.
-LEAST_CHANCE = 0.25
+LEAST_CHANCE = 0.15
 # The share of one column that another must explain to be a possible substitute.
 REPEATS = 0.8
 # How often a role that every sampled graph agrees on is right, on simulated networks.

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from featroles.arrays import Bools, Floats, Ints
 from featroles.causal.context import previous_rows, values_at
-from featroles.causal.region import Links, candidate_edges, find_links, grow_region
+from featroles.causal.region import Links, candidate_edges, find_links, grow_region, typical_slope
 from featroles.causal.rows import MAX_ROWS, choose_rows, close_gaps, fill_roughly
 from featroles.causal.sampler import MAX_VARIABLES, Rules, Sample, sample_graphs, to_masks
 from featroles.causal.scores import FamilyScore
@@ -79,6 +79,7 @@ def set_problem(
     gappy = np.isnan(values.sum(axis=1))
     variables = encode(fill_roughly(values, nominal) if gappy.any() else values, nominal)
     links = find_links(variables, row_weight)
+    slope_prior = typical_slope(links, n_rows * row_weight)
     core = np.concatenate([[True], np.isin(columns, seeds)])
     members = grow_region(links, core, limit, table.n_columns)
     region = columns[members[1:] - 1]
@@ -102,7 +103,7 @@ def set_problem(
     watched = to_masks(rules.first_guess)
     if dataset.environment is not None:
         watched |= 1 << (len(members) - 1)
-    fit = FamilyScore(variables, members, row_weight, watched)
+    fit = FamilyScore(variables, members, row_weight, watched, slope_prior)
     joint = _act_only_jointly(links, core, fit, hidden=gappy | (table.n_rows > MAX_ROWS))
     rules.required[0, joint] = rules.earlier[0, joint] = True
     cost = _edge_cost(table.n_columns)

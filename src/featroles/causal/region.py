@@ -20,6 +20,7 @@ STEPS = 10
 OUTER = 24
 # Each variable's candidate neighbours: its strongest links alone, and in forward selection.
 N_MARGINAL, N_SELECTED = 3, 10
+MANY_LINKS, SLOPE_RANGE = 20, (0.02, 0.4)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,16 @@ class Links:
     def take(self, members: Ints) -> "Links":
         pairs = np.ix_(members, members)
         return Links(self.marginal[pairs], self.selected[pairs])
+
+
+def typical_slope(links: Links, n_rows: float) -> float:
+    """The prior variance of a slope: where the clear links are weak, a faint one is credible."""
+    clear = links.selected[links.selected > 3]
+    if len(clear) < MANY_LINKS:
+        return SLOPE_RANGE[1]
+    # Back from the z-score to chi-squared on one degree of freedom.
+    squared = (np.median(clear) * np.sqrt(2 / 9) + 7 / 9) ** 3
+    return float(np.clip(squared / n_rows, *SLOPE_RANGE))
 
 
 def find_links(variables: Variables, row_weight: float) -> Links:

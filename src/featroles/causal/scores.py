@@ -8,8 +8,6 @@ from featroles.causal.tables import TableScore
 from featroles.causal.variables import Variables
 from featroles.kernels.regression_scores import SCRATCH, regression_scores
 
-# The prior variance of a standardised slope.
-SLOPE = 0.4
 # A table on this many parents, with fewer rows than this for each probability, is starved.
 MANY_PARENTS, STARVED = 4, 10
 # A heavy-tailed child is modelled on its ranks, unless its values gain this much more for each row.
@@ -23,14 +21,20 @@ class FamilyScore:
     better than the target's starved table. Other families take a regression.
 
     ``watched[child]`` is the mask of parents that may act on its spread or through products alone.
+    `slope_prior` is the prior variance of a standardised slope.
     """
 
     def __init__(
-        self, variables: Variables, members: Ints, row_weight: float, watched: Ints
+        self,
+        variables: Variables,
+        members: Ints,
+        row_weight: float,
+        watched: Ints,
+        slope_prior: float = 0.4,
     ) -> None:
         size, n_rows = len(members), variables.codes.shape[1]
         self.n_effective = n_rows * row_weight
-        self.slope_cost = 0.5 * np.log(1 + SLOPE * self.n_effective)
+        self.slope_cost = 0.5 * np.log(1 + slope_prior * self.n_effective)
         # Each heavy-tailed variable has a twin that holds its values, and is only ever a child.
         heavy = [k for k, v in enumerate(members.tolist()) if v in variables.unranked]
         self.twins = np.full(size, -1)
