@@ -166,14 +166,17 @@ def _restates_amount(values: Floats, outcome: Floats, bar: float) -> bool:
     is_coarser = (values == np.floor(values)).all() and (levels != np.floor(levels)).any()
     # The quartiles of the distinct values give a spread that neither outliers nor ties distort.
     spread = (levels[3 * len(levels) // 4] - levels[len(levels) // 4]) / 1.35
-    if _misfit(values, outcome) < (1e-6 if is_coarser else NOISE) * spread:
+    # Two series that drift together differ by a slow wander, where a copy differs by its rounding.
+    residual = _residual(values, outcome)
+    must_be_exact = is_coarser or residual[1:] @ residual[:-1] > 0.6 * (residual @ residual)
+    if residual.std() < (1e-6 if must_be_exact else NOISE) * spread:
         return True
     # On ranks, so that a logarithm or any other monotone change counts as well.
     if log(2) - lgamma(len(levels) + 1) >= bar:
         return False
     outcome_ranks = _ranks(outcome)
-    noise = 1e-9 if is_coarser or len(levels) < 0.9 * len(outcome) else NOISE
-    if _misfit(_ranks(values), outcome_ranks) >= noise * outcome_ranks.std():
+    noise = 1e-9 if must_be_exact or len(levels) < 0.9 * len(outcome) else NOISE
+    if _residual(_ranks(values), outcome_ranks).std() >= noise * outcome_ranks.std():
         return False
     steps = np.diff(outcome)
     if (steps >= 0).all() or (steps <= 0).all():
@@ -189,11 +192,11 @@ def _ranks(values: Floats) -> Floats:
     return (np.cumsum(counts) - counts / 2)[inverse]
 
 
-def _misfit(values: Floats, outcome: Floats) -> float:
-    """The root mean square of what a straight line leaves of `outcome`."""
+def _residual(values: Floats, outcome: Floats) -> Floats:
+    """What a straight line leaves of `outcome`."""
     x, y = values - values.mean(), outcome - outcome.mean()
     x /= np.abs(x).max()
-    return float(np.sqrt(np.mean((y - x * (x @ y) / (x @ x)) ** 2)))
+    return y - x * (x @ y) / (x @ x)
 
 
 def _are_bands(values: Floats, outcome: Floats, bar: float) -> bool:

@@ -39,9 +39,14 @@ class Structure:
 
 
 def find_structure(
-    dataset: Dataset, variables: Variables, screen: Screen, usable: Ints, kept: Collection[int]
+    dataset: Dataset,
+    variables: Variables,
+    screen: Screen,
+    usable: Ints,
+    counters: list[int],
+    kept: Collection[int],
 ) -> Structure:
-    """Columns outside `usable` are no features, but may still label groups or give an order."""
+    """Columns outside `usable` are no features, but may label groups; `counters` may give an order."""
     weights = None if dataset.weights is None else dataset.weights / dataset.weights.mean()
     groups = None if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
     rows = number_rows = Rows(variables.n_rows, weights, groups, dataset.time)
@@ -60,7 +65,9 @@ def find_structure(
                 "name it as the groups."
             )
         findings.append(Finding("grouped-rows", [names[j]], message))
-    if rows.time is None and (order := _find_order(variables, number_rows, outcome, usable)):
+    if rows.time is None and (
+        order := _find_order(variables, number_rows, outcome, usable, counters)
+    ):
         by, time = order
         is_same = number_rows is rows
         rows = replace(rows, time=time)
@@ -150,13 +157,12 @@ def _clustered_columns(variables: Variables, columns: Ints, codes: Ints, outcome
 
 
 def _find_order(
-    variables: Variables, rows: Rows, outcome: Floats, usable: Ints
+    variables: Variables, rows: Rows, outcome: Floats, usable: Ints, counters: list[int]
 ) -> tuple[int | None, Floats] | None:
     """The order in which the target has memory: a date's or a counter's, or the table's own."""
     table = variables.table
-    others = np.setdiff1d(np.arange(table.n_columns), usable)
     clocks = [table.positions[name] for name in table.dates if name in table.positions]
-    clocks += [j for j in others[:_MOST_CHECKED].tolist() if not variables.is_category(j)]
+    clocks += [j for j in counters if not variables.is_category(j)]
     best = None
     for by in [None, *sorted(set(clocks))]:
         time = np.arange(rows.count, dtype=np.float64) if by is None else variables.values(by)
@@ -164,7 +170,7 @@ def _find_order(
             continue
         ordered = replace(rows, time=time)
         strength = _memory(outcome, ordered)
-        is_best = strength > (_MEMORY_Z if best is None else best[0])
+        is_best = strength > (_MEMORY_Z if best is None else 1.2 * best[0])
         if is_best and not _is_merely_sorted(variables, ordered, outcome, usable):
             best = (strength, by, time)
     return None if best is None else best[1:]

@@ -63,13 +63,14 @@ def measure(
     numbers, candidates = verdicts.numbers, study.candidates
     for name in ("unique", "unique_low", "unique_high", "alone", "stability"):
         numbers[name][candidates] = 0.0
-    direct = candidates[evidence.by_itself[candidates] < evidence.log_alone].tolist()
+    alone = evidence.on_these_rows
+    direct = candidates[alone[candidates] < evidence.log_alone].tolist()
     if not (verdicts.blanket or direct):
         _bound_outsiders(study, evidence, verdicts, 1.0)
         return
     folds = _Folds(study, selection, seed)
     terms = dict(selection.model.context.terms)
-    for j in direct:
+    for j in {*direct, *verdicts.blanket}:
         model, owners = folds.model({(j,): max(int(evidence.sizes[j]), terms.get((j,), 1))})
         share = folds.share(folds.totals - model.losses(np.arange(len(owners))))[0]
         numbers["alone"][j] = max(share, 0.0)
@@ -104,7 +105,7 @@ def measure(
     for count, j in enumerate(order[:_CURVE_POINTS], 1):
         after = losses(set(order[:count]))
         # A column that is clear by itself on four fifths of the rows is no lucky find.
-        is_clear = 0.5 * evidence.by_itself[j] < evidence.log_alone
+        is_clear = 0.5 * alone[j] < evidence.log_alone
         before, gained = after, gained + (before - after) * (is_clear | gates[j])
         verdicts.curve.append((j, folds.share(gained)[0]))
 

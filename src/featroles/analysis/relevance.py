@@ -1,6 +1,6 @@
 """Strong, weak, undecided or irrelevant: the verdicts of the default method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp, log
 
 import numpy as np
@@ -13,13 +13,15 @@ from featroles.analysis.verdicts import Verdicts
 from featroles.arrays import Floats, Ints
 from featroles.findings import Finding
 from featroles.independence.links import Links
+from featroles.independence.pair_links import pair_links
 from featroles.independence.score import scan_context
 from featroles.parallel import with_progress
 from featroles.search.closure import Closure, closure
 
-# The weak list spends alpha in two parts: on links to the target, and on links between columns.
+# The weak list spends alpha in parts: on links to the target, between columns, and with pairs.
 _TARGET_SHARE = 0.3
 _LINK_SHARE = 0.3
+_PAIR_SHARE = 0.1
 # A p-value within this factor of its threshold leaves a column undecided.
 _DOUBT = 8.0
 _MOST_DOUBTS = 10
@@ -37,6 +39,8 @@ class Evidence:
     given_blanket: Floats
     """Log p-values given the selected columns; for one of those, given the others."""
     by_itself: Floats
+    on_these_rows: Floats
+    """Like `by_itself`, but counting a link that only runs through a grouping feature."""
     sizes: Ints
     """The size of basis that suits a column by itself."""
     standings: dict[int, Standing]
@@ -52,7 +56,11 @@ def gather(
     model, candidates = selection.model, study.candidates
     members, count = model.members, max(len(candidates), 1)
     log_alone = log(_TARGET_SHARE * alpha / count)
-    by_itself, sizes = _by_itself(study, selection, log_alone)
+    plain, sizes = _by_itself(study, selection, log_alone)
+    by_itself = plain.copy()
+    if study.number_rows is not study.test.rows:
+        numbers = [j for j in candidates.tolist() if not model.variables.is_category(j)]
+        by_itself[numbers] = scan_context(model.empty.on(study.number_rows), numbers)[0]
     direct = candidates[by_itself[candidates] < log_alone]
     relevant = list(dict.fromkeys([*members, *direct[np.argsort(by_itself[direct])].tolist()]))
     # Where nothing at all is found, a near miss is most likely chance.
@@ -62,6 +70,13 @@ def gather(
     links = Links(model.variables, model.screen, study.test.rows, study.number_rows)
     most_pairs = _CLOSURE_CELLS / model.variables.n_rows
     reached = closure(links, relevant, candidates, _LINK_SHARE * alpha, doubt, most_pairs)
+    known, joint = [*relevant, *reached.links], {}
+    if not study.number_rows.dependent:
+        joint = pair_links(model, members, known, _PAIR_SHARE * alpha)
+    if joint:
+        rest = np.setdiff1d(candidates, known)
+        further = closure(links, joint, rest, _PAIR_SHARE * alpha / len(known), 1.0, most_pairs)
+        reached = replace(reached, links=reached.links | joint | further.links)
     given = _given_blanket(study, selection) if members else by_itself.copy()
     for j, value in selection.removed.items():
         given[j] = max(value, given[j])
@@ -72,12 +87,13 @@ def gather(
     strengths = links.strengths(np.array(examined, dtype=np.intp), others)
     standings = {}
     for k, j in with_progress(enumerate(examined), len(examined), "Testing columns", progress):
+        strengths[np.isin(others, [i for i in joint if joint[i][0] == j]), k] = np.inf
         close = np.flatnonzero((strengths[:, k] > 2 * log(count) + 6) & (others != j))
         neighbours = others[close[np.argsort(-strengths[close, k], kind="stable")]]
         if j in members or len(neighbours):
             standings[j] = standing(model, j, neighbours, selection.log_level, log_doubt)
             given[j] = standings[j].log_p if j in members else max(given[j], standings[j].log_p)
-    return Evidence(given, by_itself, sizes, standings, reached, log_alone, log_doubt)
+    return Evidence(given, by_itself, plain, sizes, standings, reached, log_alone, log_doubt)
 
 
 def _screened(evidence: Floats) -> Floats:
@@ -110,9 +126,6 @@ def _by_itself(study: Study, selection: Selection, log_level: float) -> tuple[Fl
     if not model.members and len(candidates) * model.variables.n_rows <= _FULLY_TESTED_CELLS:
         columns = candidates
     logs[columns], sizes[columns] = scan_context(model.empty, columns)
-    if study.number_rows is not study.test.rows:
-        numbers = [j for j in candidates.tolist() if not model.variables.is_category(j)]
-        logs[numbers] = scan_context(model.empty.on(study.number_rows), numbers)[0]
     return logs, sizes
 
 
@@ -140,10 +153,11 @@ def judge(study: Study, selection: Selection, evidence: Evidence, blanket: list[
         start = "It is relevant, and" if verdicts.relevance(j) == "weak" else "It"
         judged[j] = ("undecided", f"{start} may add to the blanket ({_p(given[j])}).")
     for j in set(blanket) - set(selection.model.members):
-        is_weak, own = verdicts.relevance(j) == "weak", evidence.standings.get(j)
-        if is_weak and own and own.rivals and given[j] > log(0.01):
-            rest = f"adds nothing to the blanket and {quoted(study, own.rivals)}"
-            judged[j] = ("weak", f"It is relevant, and the graph picks it, but it {rest}.")
+        if verdicts.relevance(j) == "weak" and given[j] > log(0.01):
+            judged[j] = (
+                "weak",
+                "It is relevant and the graph picks it, but others can replace it.",
+            )
         else:
             test = f"its own test leaves open whether it adds anything ({_p(given[j])})"
             judged[j] = ("undecided", f"The graph puts it in the blanket, but {test}.")
@@ -171,8 +185,13 @@ def _judge_member(
         )
     if own.substitutes:
         return "weak", f"It predicts the target, but {names[own.substitutes[0]]!r} can replace it."
-    if own.rivals and own.log_p > evidence.log_doubt:
-        return "weak", f"It predicts the target, but adds nothing to {quoted(study, own.rivals)}."
+    if not own.rivals and own.log_p > evidence.log_doubt:
+        return "weak", "It predicts the target, but adds nothing to a finer model of the others."
+    if own.log_p > evidence.log_doubt:
+        return (
+            "weak",
+            f"It predicts the target, but {quoted(study, own.rivals)} can replace it together.",
+        )
     return "undecided", f"It is relevant, and perhaps cannot be replaced ({_p(own.log_p)})."
 
 

@@ -73,7 +73,10 @@ def set_up(
     variables = Variables(table, dataset.target, blocks)
     screen = make_screen(table, n_jobs)
     usable = np.delete(np.arange(table.n_columns), list(excluded))
-    structure = find_structure(dataset, variables, screen, usable, {places[n] for n in kept})
+    counters = [places[n] for f in report.findings if f.kind == "identifier" for n in f.columns]
+    structure = find_structure(
+        dataset, variables, screen, usable, counters[:20], {places[n] for n in kept}
+    )
     excluded |= structure.set_aside
 
     in_blocks = {j for block in blocks.values() for j in block}

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import chdtrc
 
-from featroles.arrays import Floats
+from featroles.arrays import Floats, Ints
 from featroles.independence.rows import Rows, Whitener
+from featroles.kernels.expansion import nested_statistics
 from featroles.learners.softmax import gram, inverse
 
 # A variance that is one third observed and two thirds modelled cancels the skew of the score, as a
@@ -66,9 +67,37 @@ class Channel:
         """The residual on the table's own rows, for screening."""
         self.correction = np.zeros(len(projection.design))
         """What allowing for dependent rows adds to the model's coefficients."""
+        self.clusters: Ints | None = None
+        """Where runs begin within which the rows' scores may still be correlated."""
         self.room = max(used - len(projection.design), 1)
         share = _OBSERVED if projection.transform is None else _OBSERVED_IF_DEPENDENT
         self.variance = (1 - share) * modelled + share * used / self.room * score**2
+
+    def statistics(self, prepared: Floats, offsets: Ints) -> Floats:
+        """Chi-squared and its df, shape (2, terms), for each block's first 1, 2, ... terms."""
+        out = np.zeros((2, len(prepared)))
+        nested_statistics(prepared, offsets, self.score, self.variance, out)
+        if self.clusters is not None:
+            self._allow_for_clusters(prepared, offsets, out, self.clusters)
+        return out
+
+    def _allow_for_clusters(
+        self, prepared: Floats, offsets: Ints, out: Floats, starts: Ints
+    ) -> None:
+        """A filter is only a model. Where whole runs vary more than it expects, trust the runs."""
+        squares, count = np.square(prepared), len(starts)
+        sums = np.add.reduceat(prepared * self.score, starts, axis=1)
+        shares = np.add.reduceat(squares, starts, axis=1)
+        shares /= shares.sum(axis=1, keepdims=True) + 1e-300
+        sums -= shares * sums.sum(axis=1, keepdims=True)
+        observed = np.square(sums).sum(axis=1) / np.maximum(1 - np.square(shares).sum(axis=1), 0.1)
+        ratios = np.append(0.0, np.cumsum(observed / (squares @ self.variance + 1e-200)))
+        first, last = np.repeat(offsets[:-1], np.diff(offsets)), np.arange(1, len(prepared) + 1)
+        excess = (ratios[last] - ratios[first]) / (last - first)
+        # With few runs their variance is itself uncertain, as in Student's t.
+        student = (count - 1.5) * np.log1p(out[0] / np.maximum(excess, 1e-9) / (count - 1))
+        student = np.maximum(student, out[0] / np.maximum(2 * excess, 1.0))
+        out[0] = np.where(excess > 1, np.minimum(out[0], student), out[0])
 
 
 def independent_channel(
@@ -95,15 +124,19 @@ def class_channel(design: Floats, residual: Floats, information: Floats, rows: R
 
 def whitened_channel(design: Floats, residual: Floats, scale: Floats, rows: Rows) -> Channel:
     """For dependent rows: generalised least squares. `scale` evens out the residual's variance."""
-    whitener = Whitener(rows, residual)
-    if len(design) > 1 and design.size < _REFILTERED_CELLS:
+    refilters = len(design) > 1 and design.size < _REFILTERED_CELLS
+    if len(rows.trend):
+        design = np.concatenate([design, rows.trend])
+    drift = Projection(np.concatenate([design[:1], rows.trend]) * scale)
+    whitener = Whitener(rows, drift.residual(residual))
+    if refilters:
         # An ordinary fit soaks up slow swings, so the first filter is too weak.
-        trial = Projection(whitener(design, scale))
-        whitener = Whitener(
-            rows, residual - trial.coefficients(whitener(residual)) @ design * scale
-        )
+        effects = Projection(whitener(design, scale)).coefficients(whitener(residual))
+        whitener = Whitener(rows, residual - effects @ design * scale)
     projection = Projection(design, transform=lambda terms: whitener(terms, scale))
-    return _even_channel(projection, whitener(residual), rows.used, residual * scale)
+    channel = _even_channel(projection, whitener(residual), rows.used, residual * scale)
+    channel.clusters = rows.clusters
+    return channel
 
 
 def between_channel(design: Floats, residual: Floats, scale: Floats, rows: Rows) -> Channel | None:

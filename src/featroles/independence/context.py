@@ -242,8 +242,8 @@ class Context:
                 if channel.projection is not projection:
                     projection = channel.projection
                     prepared = projection.prepare(terms)
-                nested_statistics(prepared, offsets, channel.score, channel.variance, out)
-                if self.response.is_ordered and kind == "mean":
+                out += channel.statistics(prepared, offsets)
+                if self.response.is_ordered and not self.rows.dependent:
                     stages.append((prepared, channel.score, channel.variance))
             if not self.response.is_class:
                 # The residual's variance holds the effect itself. This undoes that, as F does.

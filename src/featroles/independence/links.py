@@ -15,7 +15,6 @@ from featroles.independence.rows import Rows
 from featroles.independence.score import main_probe
 from featroles.independence.screen import Screen, standardised
 from featroles.independence.variables import Variables
-from featroles.kernels.expansion import nested_statistics
 from featroles.learners.softmax import gram
 from featroles.table.table import BLOCK_CELLS
 
@@ -129,7 +128,7 @@ class Links:
             if channel.projection is not projection:
                 projection = channel.projection
                 prepared = projection.prepare(terms)
-            nested_statistics(prepared, offsets, channel.score, channel.variance, out)
+            out += channel.statistics(prepared, offsets)
             if count in stops:
                 logs.append(log_chi2(out[0][at], out[1][at]))
         shares = _SHARES[: len(logs), None] * is_new

@@ -17,6 +17,7 @@ from featroles.learners.corners import corner_terms
 _INTERACTION_SHARE = 0.15
 MAIN_COST = -float(np.log(1 - _INTERACTION_SHARE))
 _INDEX_SIZE = 6
+_SLOPE_SIZE = 20
 _MOST_PARENTS = 8
 # Past this size of design, the terms chosen for the column have to do for the target too.
 _REFINED_CELLS = 100_000
@@ -54,14 +55,26 @@ def guarded(null: Context, j: int, screen: Screen) -> Context:
     # This model only proposes terms, so it may ignore how the rows hang together.
     plain, response = Rows(rows.count, rows.weights), Response(own[None], with_spread=False)
     column = refine(Context(variables, plain, response, terms), screen, level=0.3)
-    extra = [_index_terms(column), _index_terms(null)]
-    if not column.is_exact:
-        inputs = np.concatenate([variables.terms(k, 1)[:4] for k in column.members])
-        room = null.room // 2 - len(column.design)
-        extra.insert(0, corner_terms(inputs, column.design, own, room))
+    extra = [*_awkward_terms(column, own), _index_terms(column), _index_terms(null)]
     added = np.concatenate(extra)[: max(null.room // 2, 0)]
     richer = null.changed({**null.terms, **column.terms}, added)
     return refine(richer, screen, level=0.3) if richer.design.size <= _REFINED_CELLS else richer
+
+
+def _awkward_terms(column: Context, own: Floats) -> list[Floats]:
+    """Terms for what products of equal sizes fit badly: steps, and slopes that swing quickly."""
+    variables = column.variables
+    if len(column.design) == 1 + sum(variables.width((k,), 1) for k in column.members):
+        return []
+    inputs = leading_terms(variables, [(k,) for k in column.members], 1)[0]
+    blocks = [corner_terms(inputs[:_MOST_PARENTS], own)]
+    pairs = [term for term, size in column.terms.items() if len(term) == 2 and size > 2]
+    for pair in pairs[:3]:
+        for a, b in (pair, pair[::-1]):
+            if variables.width((a,), 1) == 1 and variables.growth(b):
+                blocks.append(variables.terms(a, 1) * variables.terms(b, _SLOPE_SIZE))
+    logs = column.test([(block, [len(block)]) for block in blocks])[0]
+    return [blocks[k] for k in np.argsort(logs)[:2] if logs[k] < np.log(1e-4)]
 
 
 def _possible_parents(null: Context, own: Floats) -> set[int]:
@@ -96,7 +109,26 @@ def _index_terms(context: Context) -> Floats:
     return np.concatenate([smooth_terms(index.round(9), size) for index in indices])
 
 
-def has_wrong_link(context: Context) -> bool:
-    """Whether curves of the fitted values improve the fit (Ramsey's test)."""
-    terms = _index_terms(context)
-    return bool(context.test([(terms, [len(terms)])])[0][0] < np.log(0.01))
+def suspects(context: Context) -> set[int]:
+    """Members that could owe their place to a misfit: those tied to a term that is no line."""
+    members, terms = context.members, list(context.terms)
+    if len(members) < 2:
+        return set()
+    curved = {j for term, size in context.terms.items() if size * len(term) > 1 for j in term}
+    index = _index_terms(context)
+    if context.test([(index, [len(index)])])[0][0] < np.log(0.01):
+        # Ramsey's test says that the link or the scale is wrong, which bends every effect.
+        curved = set(members)
+    if not curved:
+        return set()
+    rows, owners = leading_terms(context.variables, terms, 2)
+    n = context.rows.count
+    rows /= rows.std(axis=1, keepdims=True) + 1e-30
+    squares = owners @ np.square(rows @ rows.T) @ owners.T / n
+    df = np.outer(owners.sum(axis=1), owners.sum(axis=1))
+    found = set()
+    for a, b in np.argwhere(squares > df + 5 * np.sqrt(2 * df) + 0.01 * n).tolist():
+        j, pair = terms[a][0], {*terms[a], *terms[b]}
+        if len(terms[a]) == 1 and j not in terms[b] and not curved.isdisjoint(pair):
+            found.add(j)
+    return found

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featroles.arrays import Floats, Ints
+from featroles.arrays import Floats, Ints, Positions
 from featroles.independence.context import Term
 from featroles.independence.variables import Variables
 from featroles.table.table import BLOCK_CELLS
@@ -15,6 +15,7 @@ _MAX_ROWS = 50_000
 # Where the budget cannot cover the table, this many of the likeliest columns are searched.
 _LIKELIEST = {2: 1000, 3: 100}
 _PROPOSALS = 4
+_CURVED = 4
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Reach:
 
     columns: int
     rows: int
+    size: int = 1
+    """The terms of each numeric column: more than one only where the table is small."""
 
 
 @dataclass(frozen=True)
@@ -37,32 +40,42 @@ def reach(order: int, n_columns: int, n_rows: int, effort: Effort) -> Reach:
     """All columns on as many rows as the budget allows, or else the likeliest, or else none."""
     rows = int(min(effort.budget * order / n_columns**order, 10 * BLOCK_CELLS / n_columns))
     if rows >= min(n_rows, _MIN_ROWS):
-        return Reach(n_columns, min(rows, n_rows, _MAX_ROWS))
+        is_small = order == 2 and n_rows * (_CURVED * n_columns) ** 2 <= effort.budget / 100
+        return Reach(n_columns, min(rows, n_rows, _MAX_ROWS), _CURVED if is_small else 1)
     return Reach(min(n_columns, _LIKELIEST[order]) * effort.tries_likeliest, min(n_rows, _FEW_ROWS))
 
 
 class ProductScan:
     """The columns, tamed and standardised on a sample of rows, ready to be multiplied."""
 
-    def __init__(self, variables: Variables, columns: Ints, n_rows: int) -> None:
+    def __init__(self, variables: Variables, columns: Ints, extent: Reach) -> None:
         table = variables.table
-        self.rows = np.linspace(0, table.n_rows - 1, n_rows).astype(np.intp)
-        values = table.block(columns) if n_rows == table.n_rows else table.cells(columns, self.rows)
-        is_category = np.array([variables.is_category(j) for j in columns.tolist()])
-        blocks, owners = [_tamed(values[~is_category])], [columns[~is_category]]
-        for j in columns[is_category].tolist():
-            blocks.append(variables.terms(j, 1)[:3, self.rows])
+        self.rows = np.linspace(0, table.n_rows - 1, extent.rows).astype(np.intp)
+        is_expanded = np.array(
+            [extent.size > 1 or variables.is_category(j) for j in columns.tolist()]
+        )
+        plain, expanded = columns[~is_expanded], columns[is_expanded].tolist()
+        values = (
+            table.block(plain) if extent.rows == table.n_rows else table.cells(plain, self.rows)
+        )
+        blocks, owners = [_tamed(values)], [plain]
+        variables.load(expanded, 2 * extent.size)
+        for j in expanded:
+            blocks.append(variables.terms(j, extent.size)[:_CURVED, self.rows])
             owners.append(np.full(len(blocks[-1]), j))
         self.terms = np.concatenate(blocks, dtype=np.float32)
         self.owners = np.concatenate(owners)
 
-    def pairs(self, signal: Floats, floor: float) -> list[Term]:
-        """The pairs whose product has a squared z above `floor`, best first."""
+    def pairs(self, signal: Floats, floor: float, known: Positions = ()) -> list[Term]:
+        """The pairs whose product has a squared z above `floor`, best first; none in `known`."""
         signal, terms = self._sampled(signal), self.terms
+        is_open = ~np.isin(self.owners, known)
         found: list[tuple[float, Term]] = []
-        step = max(1, min(BLOCK_CELLS // len(terms), -(-len(terms) // 4)))
+        step = max(64, min(BLOCK_CELLS // len(terms), -(-len(terms) // 4)))
         for start in range(0, len(terms), step):
-            scores = (terms[start : start + step] * signal) @ terms[start:].T
+            run = slice(start, start + step)
+            scores = (terms[run] * signal * is_open[run, None]) @ terms[start:].T
+            scores *= is_open[start:] & (self.owners[run, None] != self.owners[start:])
             found += self._best(scores, signal, floor, start, start, ())
         return _leaders(found)
 
@@ -82,8 +95,6 @@ class ProductScan:
         self, scores: Floats, signal: Floats, floor: float, top: int, left: int, fixed: Term
     ) -> list[tuple[float, Term]]:
         np.square(scores, out=scores)
-        if not fixed:
-            np.fill_diagonal(scores, 0)
         if scores.max() < floor:
             return []
         at = np.flatnonzero(scores >= floor)

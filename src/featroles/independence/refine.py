@@ -14,6 +14,7 @@ _MAX_WIDTH = 128
 _MAX_ROUNDS = 10
 # Bounds on the multiplications of one fit's detail, and on the cells of design in all rounds.
 _DETAIL_WORK = 6e7
+_GROSS_EFFORT = 6
 _REFINED_CELLS = 2_000_000
 # Below this many cells it is cheaper to test every proposal than to screen them first.
 _FEW_CELLS = 20_000
@@ -35,11 +36,11 @@ def with_term(terms: dict[Term, int], term: Term, size: int) -> None:
         terms[part] = max(terms.get(part, 0), size)
 
 
-def room_for_detail(context: Context) -> int:
+def room_for_detail(context: Context, work: float) -> int:
     """How many more curves and products the model may have: it must stay testable, and quick."""
     rows, variables = context.rows, context.variables
     detail = len(context.design) - sum(variables.width((j,), 1) for j in context.members)
-    quick = int(np.clip(np.sqrt(_DETAIL_WORK / rows.count / len(context.coefficients)), 30, 200))
+    quick = int(np.clip(np.sqrt(work / rows.count / len(context.coefficients)), 30, 200))
     return min(rows.used // 3 - len(context.design), quick - detail)
 
 
@@ -54,12 +55,14 @@ def is_affordable(context: Context, term: Term, size: int, room: int) -> bool:
 
 def refine(context: Context, screen: Screen, level: float = 0.02) -> Context:
     """Add terms among the context's own members, until none is significant at `level`."""
-    work = 0
+    spent = 0
     for _ in range(_MAX_ROUNDS):
-        room = room_for_detail(context)
-        if not context.terms or room <= 0 or work > _REFINED_CELLS or not context.channels:
+        if context.is_exact:
             break
-        work += context.design.size
+        room = room_for_detail(context, _GROSS_EFFORT * _DETAIL_WORK)
+        if not context.terms or room <= 0 or spent > _GROSS_EFFORT * _REFINED_CELLS:
+            break
+        spent += context.design.size
         steps = [
             (term, sizes)
             for term in [*_curves(context, screen), *_interactions(context)]
@@ -73,6 +76,9 @@ def refine(context: Context, screen: Screen, level: float = 0.02) -> Context:
         # In a long real table every term is significant. A misfit biases a test only once its
         # chi-squared nears the root of the rows, so smaller ones are left.
         cut = min(cut, -0.1 * np.sqrt(context.rows.used))
+        if spent > _REFINED_CELLS or room_for_detail(context, _DETAIL_WORK) <= 0:
+            # Only a misfit of several percent of the residual is worth the work from here on.
+            cut = min(cut, -0.015 * context.rows.used)
         terms = dict(context.terms)
         for k in np.argsort(logs, kind="stable"):
             if logs[k] < cut and room > 0:

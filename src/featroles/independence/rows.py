@@ -9,6 +9,8 @@ from featroles.arrays import Bools, Floats, Ints
 from featroles.kernels.filters import whiten
 
 _MAX_LAGS = 16
+_MIN_CLUSTERS = 10
+_UNIT_ROOT = 30
 _FITTED_ROWS = 10_000
 
 
@@ -48,6 +50,25 @@ class Rows:
     def age(self) -> Ints:
         """For each row in `order`, how many rows of its group come before it."""
         return np.arange(self.count) - np.repeat(self.starts, self.sizes)
+
+    @cached_property
+    def clusters(self) -> Ints | None:
+        """Where nearly independent runs begin in `order`: groups, or else stretches of time."""
+        if len(self.sizes) >= _MIN_CLUSTERS:
+            return self.starts
+        if self.time is None or self.count < 4 * _MIN_CLUSTERS:
+            return None
+        count = max(int(np.sqrt(self.count)), 2 * _MIN_CLUSTERS)
+        return np.arange(count) * self.count // count
+
+    @cached_property
+    def trend(self) -> Floats:
+        """Shape (terms, rows): the drift that any two series may share without being related."""
+        if self.time is None:
+            return np.empty((0, self.count))
+        place = np.unique(self.time, return_inverse=True)[1]
+        place = 2 * place / max(place.max(), 1) - 1
+        return np.array([place, place**2])
 
     def only(self, kept: Bools) -> "Rows":
         """The same rows, with no weight on those not kept."""
@@ -97,7 +118,7 @@ class Whitener:
         self.rows = rows
         self.filters, self.shares = np.ones((1, 1)), np.zeros(len(rows.sizes))
         if rows.time is not None:
-            self.filters = _autoregressions(residual[rows.order], rows.age)
+            self.filters = _time_filters(residual[rows.order], rows.age)
         if rows.groups is not None:
             between, within = group_variances(self(residual), rows.groups[rows.order])
             within = max(within, 1e-3 * between, 1e-300)
@@ -110,6 +131,23 @@ class Whitener:
         flat = np.ascontiguousarray(terms).reshape(-1, rows.count)
         out = whiten(flat, scale, rows.order, rows.sizes, self.filters, self.shares)
         return out.reshape(terms.shape)
+
+
+def _time_filters(series: Floats, age: Ints) -> Floats:
+    """Lower-triangular: row k filters a value that has k before it, and gives unit variance."""
+    filters = _autoregressions(series, age)
+    weights = filters[-1]
+    # Dickey and Fuller's statistic. A fitted root is biased below 1, and the little memory that
+    # this leaves is enough to tie a random walk to any smooth column.
+    pull, lag = weights.sum(), -weights @ np.arange(len(weights))
+    if len(weights) == 1 or (age.mean() * 2 + 1) * pull > _UNIT_ROOT * lag or age.mean() < 10:
+        return filters
+    later = age[1:] > 0
+    steps = _autoregressions(np.diff(series)[later], age[1:][later] - 1)
+    filters = np.zeros((len(steps) + 1, len(steps) + 1))
+    filters[1:, :-1] = steps
+    filters[1:, 1:] -= steps
+    return filters
 
 
 def _autoregressions(series: Floats, age: Ints) -> Floats:

@@ -8,13 +8,14 @@ import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints
 from featroles.independence.context import Context, Term
-from featroles.independence.members import MAIN_COST, guarded, has_wrong_link, member_log_p
+from featroles.independence.members import MAIN_COST, guarded, member_log_p, suspects
 from featroles.independence.products import Effort, ProductScan, Reach, reach
 from featroles.independence.refine import is_affordable, leading_terms, probe, refine, with_term
 from featroles.independence.score import LARGEST_SIZE, ScoreTest, scan_context
 from featroles.independence.screen import standardised
 
 _SHORTLIST = 48
+_MISFIT_LEFT = 0.1
 _MAX_MEMBERS = 300
 # Under dependence a screen misjudges slowly moving columns, so this many are tested in full.
 _UNSCREENED = 1000
@@ -166,25 +167,25 @@ class TargetModel:
         for order, extent in self.reaches.items():
             if extent.columns == 0:
                 continue
-            scan = self._scan(extent, evidence)
+            scan = self.scan_of(extent, evidence)
             choices = comb(len(self.candidates), order) / len(self.candidates)
             level = log_level - np.log(8 * choices)
             # On a sample of the rows an effect shows less, and the full test decides.
             floor = max(-1.3 * level * extent.rows / self.variables.n_rows, 8.0, -level)
             search = scan.pairs if order == 2 else scan.triples
             terms = [term for signal in signals for term in search(signal, floor)]
-            terms = [term for term in dict.fromkeys(terms) if not set(term) <= set(self.members)]
+            terms = [term for term in dict.fromkeys(terms) if term not in self.context.terms]
             if found := self._best_product(terms, level, choices):
                 return found
         return []
 
-    def _scan(self, extent: Reach, evidence: Floats) -> ProductScan:
+    def scan_of(self, extent: Reach, evidence: Floats) -> ProductScan:
         if extent.columns < len(self.candidates):
             first = np.where(np.isin(self.candidates, self.members), np.inf, evidence)
             columns = self.candidates[np.argsort(-first, kind="stable")[: extent.columns]]
-            return ProductScan(self.variables, columns, extent.rows)
+            return ProductScan(self.variables, columns, extent)
         if extent not in self._scans:
-            self._scans[extent] = ProductScan(self.variables, self.candidates, extent.rows)
+            self._scans[extent] = ProductScan(self.variables, self.candidates, extent)
         return self._scans[extent]
 
     def _best_product(
@@ -194,7 +195,13 @@ class TargetModel:
         steps = [
             (term, sizes)
             for term in terms
-            if (sizes := [s for s in (1, 2) if is_affordable(self.context, term, s, room)])
+            if (
+                sizes := [
+                    s
+                    for s in (1, 2, 4)[: 5 - len(term)]
+                    if is_affordable(self.context, term, s, room)
+                ]
+            )
         ]
         logs, best = self.context.test([probe(self.variables, *step) for step in steps])
         if not steps or logs.min() >= log_level:
@@ -212,7 +219,7 @@ class TargetModel:
         if careful and self.is_suspect(j):
             return self.log_p_given(j, {}, context.without(j))
         rough = context.wald(j) + np.log(max([1, *(n for t, n in self.choices.items() if j in t)]))
-        if rough < 1.5 * log_level - 3:
+        if rough < (4 if context.rows.dependent else 1.5) * log_level - 3:
             return rough
         return member_log_p(context, context.without(j), j, self.choices)
 
@@ -220,34 +227,20 @@ class TargetModel:
         """A member's log p-value given `null` (the others) and `rivals`, with their sizes."""
         if rivals:
             null = null.changed({**null.terms, **{(k,): size for k, size in rivals.items()}})
-        return member_log_p(self.context, guarded(null, j, self.screen), j, self.choices)
+        plain = member_log_p(self.context, null, j, self.choices)
+        if (richer := guarded(null, j, self.screen)) is null:
+            return plain
+        value = member_log_p(self.context, richer, j, self.choices)
+        # The guard's terms are finite too. Where they took evidence away, some of the rest may
+        # also be misfit.
+        return min(0.0, value + _MISFIT_LEFT * max(value - plain, 0.0))
 
     def is_suspect(self, j: int) -> bool:
         """Whether a member could owe its place to a misfit of the others' effects."""
         context = self.context
         if self._suspects is None or self._suspects[0] is not context:
-            self._suspects = context, _suspects(context)
+            self._suspects = context, suspects(context)
         return j in self._suspects[1]
 
     def drop(self, j: int) -> None:
         self.context = self.context.without(j)
-
-
-def _suspects(context: Context) -> set[int]:
-    """Members that depend on another member whose effect is not a straight line."""
-    members = context.members
-    if len(members) < 2:
-        return set()
-    curved = {j for term, size in context.terms.items() if size * len(term) > 1 for j in term}
-    if has_wrong_link(context):
-        curved = set(members)
-    if not curved:
-        return set()
-    terms, owners = leading_terms(context.variables, [(j,) for j in members], 2)
-    n = context.rows.count
-    squares = owners @ np.square(terms @ terms.T) @ owners.T / n
-    df = np.outer(owners.sum(axis=1), owners.sum(axis=1))
-    linked = (squares > df + 5 * np.sqrt(2 * df) + 0.01 * n) & ~np.eye(len(members), dtype=bool)
-    is_curved = np.isin(members, list(curved))
-    is_tied = linked[:, is_curved].any(axis=1) | (linked.any(axis=1) & is_curved)
-    return {j for j, tied in zip(members, is_tied, strict=True) if tied}

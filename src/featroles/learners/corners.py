@@ -4,48 +4,41 @@ import numpy as np
 
 from featroles.arrays import Floats
 from featroles.kernels.splits import best_split
-from featroles.learners.softmax import gram, inverse
 
-_MAX_TERMS = 40
-# Each step sweeps every input within every box, so this bounds rows x inputs x boxes squared.
-_MAX_WORK = 2e7
+_MAX_CUTS = 8
+_MAX_ROWS = 4000
 
 
-def corner_terms(inputs: Floats, design: Floats, values: Floats, room: int) -> Floats:
-    """Indicators of boxes in `inputs` (m, rows) that explain what `design` leaves of `values`.
+def corner_terms(inputs: Floats, values: Floats) -> Floats:
+    """Indicators, shape (boxes, rows), of the boxes in `inputs` (m, rows) that best fit `values`.
 
-    Each box is one cut of an earlier box, as in a tree, but all are fitted together. Returns
-    orthonormal terms of shape (boxes, rows); noise gives none.
+    Each box is one cut of an earlier box, as in a tree, but all are fitted together, and beside
+    straight lines. The halves of each input are boxes to cut too: they open up an exclusive or.
     """
     n = len(values)
-    room = min(room, _MAX_TERMS, int(np.sqrt(_MAX_WORK / max(inputs.size, 1))))
-    if room < 4:
-        return np.empty((0, n))
-    boxes = np.zeros((room + 1, n))
-    boxes[0] = 1.0
-    inputs = np.ascontiguousarray(inputs)
-    orders = np.argsort(inputs, axis=1)
-    factor = inverse(gram(design))
-    residual = values - values @ design.T @ factor @ design
-    added = np.empty((room, n))
-    count = 0
-    while count < room:
-        parent, row, cut = best_split(inputs, orders, boxes[: count + 1], residual)
+    sample = np.linspace(0, n - 1, min(n, _MAX_ROWS)).astype(np.intp)
+    few = np.ascontiguousarray(inputs[:, sample], dtype=np.float64)
+    orders = np.argsort(few, axis=1)
+    parents = [np.ones(n, dtype=bool), *(inputs > np.median(few, axis=1, keepdims=True))]
+    basis = np.linalg.qr(np.vstack([np.ones(len(sample)), few]).T)[0].T
+    residual = values[sample] - basis @ values[sample] @ basis
+    boxes = []
+    for _ in range(_MAX_CUTS):
+        offered = np.array(parents)[:, sample].astype(np.float64, order="C")
+        parent, row, cut = best_split(few, orders, offered, residual)
         if parent < 0:
             break
-        gain = 0.0
-        for side in (inputs[row] > cut, inputs[row] <= cut)[: room - count]:
-            box = boxes[parent] * side
-            term = box - box @ design.T @ factor @ design
-            term -= added[:count] @ term @ added[:count]
-            length = np.linalg.norm(term)
-            added[count] = term / length if length > 1e-3 else 0.0
-            gain += float(added[count] @ residual) ** 2
-            residual = residual - (added[count] @ residual) * added[count]
-            count += 1
-            boxes[count] = box
+        before, above = residual @ residual, inputs[row] > cut
+        new = [parents[parent] & above, parents[parent] & ~above, above]
+        for box in new:
+            term = box[sample] - basis @ box[sample] @ basis
+            if (length := np.linalg.norm(term)) > 1e-3:
+                basis = np.vstack([basis, term / length])
+                residual = residual - (basis[-1] @ residual) * basis[-1]
+                boxes.append(box)
+        parents += new
         # The best of many cuts of pure noise gains about this much.
-        if gain < np.log(n * len(inputs) * count) * 1.5 * residual.var() + 1e-9:
-            count = max(count - 2, 0)
+        if before - residual @ residual < 2 * np.log(offered.size * len(few)) * residual.var():
             break
-    return added[:count][added[:count].any(axis=1)] * np.sqrt(n)
+    terms = np.array(boxes, dtype=np.float64).reshape(-1, n)
+    return (terms - terms.mean(axis=1, keepdims=True)) / terms.std(axis=1, keepdims=True)

@@ -14,7 +14,7 @@ from featroles.learners.softmax import (
     probabilities,
 )
 
-_PENALTY = 0.25
+_PENALTY = 0.7
 # Past this size of design, one Newton step from the fit on all rows stands for a fold's own fit.
 _REFITTED_CELLS = 30_000
 
@@ -36,7 +36,7 @@ class HeldOut:
             weights,
         )
         self.folds = [slice(a, b) for a, b in pairwise(edges) if b > a]
-        self.penalties = effect_penalties(design, _PENALTY if is_class else 0.02)
+        self.penalties = effect_penalties(design, _PENALTY)
         if is_class:
             self.start, fitted, self.loss = fit_softmax(
                 design, outcomes, weights, self.penalties, np.zeros((len(outcomes), len(design)))
@@ -45,6 +45,10 @@ class HeldOut:
         else:
             self.grams = self._grams(design, np.ones_like(outcomes))
             self.moments = np.array([design[:, f] @ (weights * outcomes[0])[f] for f in self.folds])
+            # A prior on the effects weighs in proportion to the noise.
+            moments = self.moments.sum(axis=0)
+            explained = moments @ inverse(self.grams.sum(axis=(0, 1))) @ moments
+            self.penalties *= 4 * max(1 - explained / (weights @ outcomes[0] ** 2 + 1e-300), 1e-9)
 
     def _grams(self, design: Floats, information: Floats) -> Floats:
         """Shape (folds, classes - 1, terms, terms)."""
@@ -65,7 +69,8 @@ class HeldOut:
         fitted = np.concatenate(
             [fit @ self.design[:, f] for fit, f in zip(fits, self.folds, strict=True)]
         )
-        return (self.outcomes[0] - fitted) ** 2
+        # A curve can run wild at a lone far value; no one would predict outside the target's range.
+        return (self.outcomes[0] - np.clip(fitted, self.outcomes.min(), self.outcomes.max())) ** 2
 
     def _class_losses(self, terms: Ints, grams: Floats) -> Floats:
         design, outcomes, penalties = self.design[terms], self.outcomes, self.penalties[terms]
