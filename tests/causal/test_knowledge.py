@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from featroles import InputError, Knowledge
+from featroles import InputError, Knowledge, analyse
 
 
 def test_names_are_normalised():
@@ -39,6 +39,7 @@ def test_contradictions_are_refused(options, message):
     ("options", "message"),
     [
         ({"causes": ["agee"]}, "Did you mean 'age'"),
+        ({"causes": ["age"], "effects": ["AGE"]}, "'age' in both causes and effects"),
         ({"effects": ["y"]}, "names the target"),
         ({"causes": ["age"], "tiers": [["y"], ["age"]]}, "put 'y' first"),
         ({"effects": ["age"], "tiers": [["age"], ["y"]]}, "put 'age' first"),
@@ -46,4 +47,11 @@ def test_contradictions_are_refused(options, message):
 )
 def test_knowledge_is_checked_against_the_table(options, message):
     with pytest.raises(InputError, match=message):
-        Knowledge(**options).check(["age", "sex"], "y")
+        Knowledge(**options).matched(["age", "sex"], "y")
+
+
+def test_text_names_the_columns_of_an_array():
+    X = np.random.default_rng(0).standard_normal((300, 9))
+    knowledge = Knowledge(causes="7", exclude=["2"], tiers=[["0"], [1]])
+    result = analyse(X, X[:, 7] + X[:, 2], knowledge=knowledge, n_jobs=1)
+    assert (result.causes, result.excluded) == ([7], [2])

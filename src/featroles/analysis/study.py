@@ -54,7 +54,7 @@ def set_up(
     knowledge = knowledge or Knowledge()
     table = dataset.features.in_name_order()
     dataset, places = replace(dataset, features=table), table.positions
-    knowledge.check([*table.names, *dict(dataset.set_aside)], dataset.target.name)
+    knowledge = knowledge.matched([*table.names, *dict(dataset.set_aside)], dataset.target.name)
     asked = [keep] if isinstance(keep, str | int) else keep
     kept = {find_column(name, table.names, "keep") for name in asked}
     kept |= {name for name in (*knowledge.causes, *knowledge.effects) if name in places}

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
 from featroles.errors import InputError
 from featroles.findings import Name
+from featroles.table.names import find_column
 
 Names = Name | Iterable[Name] | None
 Groups = Iterable[Names] | Mapping[Any, Names] | None
+_LISTS = ("causes", "not_causes", "effects", "exclude")
 
 
 @dataclass(frozen=True, init=False)
@@ -54,8 +55,7 @@ class Knowledge:
         exclude: Names = None,
         blocks: Groups = None,
     ) -> None:
-        lists = {"causes": causes, "not_causes": not_causes, "effects": effects, "exclude": exclude}
-        for option, names in lists.items():
+        for option, names in zip(_LISTS, (causes, not_causes, effects, exclude), strict=True):
             object.__setattr__(self, option, _names(option, names))
         object.__setattr__(self, "tiers", _groups("tiers", tiers))
         object.__setattr__(self, "blocks", _groups("blocks", blocks))
@@ -68,24 +68,33 @@ class Knowledge:
         self._check_lists()
         self._check_time_order(target=None)
 
-    def check(self, columns: Iterable[Name], target: Name) -> None:
-        """Raise `InputError` unless this can hold of a table with these columns and target."""
-        known = {*columns, target}
-        for option, names in self._by_option().items():
-            for name in names:
-                if name not in known:
-                    close = get_close_matches(str(name), sorted(map(str, known)), n=1)
-                    remedy = f"Did you mean {close[0]!r}?" if close else "Correct or remove it."
-                    raise InputError(
-                        f"Knowledge names {name!r} in {option}, but no column has that name. "
-                        + remedy
-                    )
-                if name == target and option != "tiers":
-                    raise InputError(
-                        f"Knowledge names the target, {name!r}, in {option}. Only tiers can hold "
-                        "the target: remove it there."
-                    )
-        self._check_time_order(target)
+    def matched(self, columns: Iterable[Name], target: Name) -> "Knowledge":
+        """This knowledge, with its names spelt as the table's are: "7" finds column 7.
+
+        Raises `InputError` unless it can hold of a table with these columns and this target.
+        """
+        if not any(self._by_option().values()):
+            return self
+        known = list(dict.fromkeys([*columns, target]))
+        exact = set(known)
+
+        def spelt(option: str, names: Iterable[Name]) -> list[Name]:
+            asker = f"Knowledge's {option}"
+            found = [name if name in exact else find_column(name, known, asker) for name in names]
+            if target in found and option != "tiers":
+                raise InputError(
+                    f"Knowledge names the target, {target!r}, in {option}. Only tiers can hold "
+                    "the target: remove it there."
+                )
+            return found
+
+        matched = Knowledge(
+            **{option: spelt(option, getattr(self, option)) for option in _LISTS},
+            tiers=[spelt("tiers", tier) for tier in self.tiers],
+            blocks=[spelt("blocks", block) for block in self.blocks],
+        )
+        matched._check_time_order(target)
+        return matched
 
     def with_blocks(self, names: Iterable[Name]) -> set[Name]:
         """`names`, and every column that shares a block with one of them."""
