@@ -4,6 +4,8 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,3 +44,16 @@ def run_r(script: str, *arguments: object, rscript: str = "RSCRIPT", cap: float 
         ).stdout
     except subprocess.TimeoutExpired:
         return None
+
+
+def in_fresh_process(function: Callable[..., T], *arguments: object) -> tuple[T, float]:
+    """The result of `function` in a new interpreter, and that process's peak memory in MB."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_peak, function, arguments).result()
+
+
+def _with_peak(function: Callable[..., T], arguments: Sequence[object]) -> tuple[T, float]:
+    result = function(*arguments)
+    # Linux only. getrusage would count the parent's peak too.
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return result, int(peak) / 1024

@@ -46,7 +46,7 @@ def find_structure(
     counters: list[int],
     kept: Collection[int],
 ) -> Structure:
-    """Columns outside `usable` are no features, but may label groups; `counters` may give an order."""
+    """Columns outside `usable` may still label groups, and `counters` may give an order."""
     weights = None if dataset.weights is None else dataset.weights / dataset.weights.mean()
     groups = None if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
     rows = number_rows = Rows(variables.n_rows, weights, groups, dataset.time)
@@ -97,14 +97,14 @@ def _find_groups(
         if share < 0.05 or (is_number and not is_named and _is_curve(variables, j, codes, outcome)):
             continue
         others = _clustered_columns(variables, usable[usable != j], codes, outcome[0])
-        is_label = is_named or j not in usable or np.mean(others > 0.5) >= 0.5
+        is_label = bool(is_named or j not in usable or np.mean(others > 0.5) >= 0.5)
         if count >= _MANY_GROUPS:
             matters = others.max() > 0.1
             is_label |= is_number and matters and share >= 0.15
         else:
             matters = others.max() > 0.3 and share >= 0.2
         if is_label or (matters and not is_number):
-            found.append((bool(is_label), share, -j, codes))
+            found.append((is_label, share, -j, codes))
     if not found:
         return None
     is_label, _, j, codes = max(found, key=lambda item: item[:3])
@@ -194,7 +194,7 @@ def _memory(signals: Floats, rows: Rows) -> float:
 def _is_sorted(values: Floats, is_category: bool) -> bool:
     """Whether values rise, or fall, or come in runs, but for a few fresh starts."""
     steps = np.diff(values)
-    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    up, down = int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
     if is_category or up + down < len(values) / 20:
         return 0 < up + down < 3 * len(np.unique(values)) < len(values)
     return min(up, down) <= 0.05 * max(up, down)
@@ -209,7 +209,7 @@ def _is_merely_sorted(variables: Variables, rows: Rows, outcome: Floats, usable:
         blocks = [terms for j in columns if len(terms := variables.terms(j, 1)[:1])]
         lasting = sum(_memory(projection.residual(terms), rows) > _MEMORY_Z for terms in blocks)
         return lasting <= max(1, len(blocks) / 2)
-    keys = [ones]
+    keys: list[Floats] = [ones]
     features = table.take_columns(usable)
     for span in features.spans():
         for j, values in zip(usable[span].tolist(), features.block(span), strict=True):

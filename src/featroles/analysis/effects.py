@@ -70,14 +70,16 @@ def measure(
         return
     folds = _Folds(study, selection, seed)
     terms = dict(selection.model.context.terms)
-    for j in {*direct, *verdicts.blanket}:
-        model, owners = folds.model({(j,): max(int(evidence.sizes[j]), terms.get((j,), 1))})
-        share = folds.share(folds.totals - model.losses(np.arange(len(owners))))[0]
-        numbers["alone"][j] = max(share, 0.0)
-
     chosen = _chosen_in_folds(selection, evidence, verdicts, folds.folds)
     for j, in_fold in chosen.items():
         numbers["stability"][j] = in_fold.mean()
+    gates = {j: chosen[j][folds.folds[folds.rows]] for j in verdicts.blanket}
+    for j in {*direct, *verdicts.blanket}:
+        model, owners = folds.model({(j,): max(int(evidence.sizes[j]), terms.get((j,), 1))})
+        gains = folds.totals - model.losses(np.arange(len(owners)))
+        gate = True if alone[j] < evidence.log_alone else gates[j]
+        numbers["alone"][j] = max(folds.share(gains * gate)[0], 0.0)
+
     rivals = {j: evidence.standings[j].rivals[:_RIVALS_EACH] for j in selection.model.members}
     for j, own in rivals.items():
         for k in own:
@@ -92,7 +94,6 @@ def measure(
     blanket = set(verdicts.blanket)
     whole = losses(blanket)
     _bound_outsiders(study, evidence, verdicts, folds.share(whole)[0])
-    gates = {j: chosen[j][folds.folds[folds.rows]] for j in blanket}
     for j in blanket:
         offered = blanket.union(rivals.get(j, ()))
         gains = losses(offered - {j}) - (whole if offered == blanket else losses(offered))

@@ -81,7 +81,7 @@ def refit_verdicts(
         )
         gains = [(losses - whole)[scored] for losses in without]
         shares = np.array([loss_share(gain, totals, weights, units) for gain in gains])
-        p_values = np.array([_paired_p_value(np.bincount(units, weights * g)) for g in gains])
+        p_values = np.array([_paired_p_value(weights * gain, units) for gain in gains])
         if relevance == "strong":
             numbers["p_value"][rest] = p_values
             for k, name in enumerate(("unique", "unique_low", "unique_high")):
@@ -101,7 +101,8 @@ def refit_verdicts(
     return verdicts
 
 
-def _paired_p_value(differences: Floats) -> float:
+def _paired_p_value(gains: Floats, units: Ints) -> float:
+    differences = np.bincount(units, gains)
     count = len(differences)
     if count < 2 or not differences.std() > 0:
         return 1.0
@@ -110,7 +111,8 @@ def _paired_p_value(differences: Floats) -> float:
 
 def _set_up(study: Study, options: RefitOptions, seed: int) -> _Refits:
     variables, rows, target = study.test.variables, study.test.rows, study.dataset.target
-    blocks, owners = [np.empty((0, rows.count))], []
+    blocks: list[Floats] = [np.empty((0, rows.count))]
+    owners = []
     for j in study.candidates.tolist():
         for k in variables.members(j):
             values = variables.values(k)

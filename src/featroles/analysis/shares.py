@@ -23,6 +23,6 @@ def loss_share(
     total = weights @ totals + 1e-300
     share = weights @ gains / total
     errors = np.bincount(units, weights * (gains - share * totals)) / total
-    count = max(np.count_nonzero(np.bincount(units)), 2)
+    count = max(int(np.count_nonzero(np.bincount(units))), 2)
     margin = stdtrit(count - 1, 0.975) * np.sqrt(errors @ errors * count / (count - 1))
     return float(share), float(share - margin), float(share + margin)

@@ -65,7 +65,7 @@ class Channel:
         self.projection, self.score = projection, score
         self.signal = signal
         """The residual on the table's own rows, for screening."""
-        self.correction = np.zeros(len(projection.design))
+        self.correction: Floats = np.zeros(len(projection.design))
         """What allowing for dependent rows adds to the model's coefficients."""
         self.clusters: Ints | None = None
         """Where runs begin within which the rows' scores may still be correlated."""
@@ -144,7 +144,7 @@ def between_channel(design: Floats, residual: Floats, scale: Floats, rows: Rows)
     if rows.groups is None:
         return None
     totals = rows.group_means(scale[rows.order] ** 2)
-    used = np.count_nonzero(totals)
+    used = int(np.count_nonzero(totals))
     if used < _MIN_GROUPS + len(design):
         return None
     totals[totals == 0] = 1.0

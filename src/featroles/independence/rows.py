@@ -116,7 +116,8 @@ class Whitener:
 
     def __init__(self, rows: Rows, residual: Floats) -> None:
         self.rows = rows
-        self.filters, self.shares = np.ones((1, 1)), np.zeros(len(rows.sizes))
+        self.filters: Floats = np.ones((1, 1))
+        self.shares = np.zeros(len(rows.sizes))
         if rows.time is not None:
             self.filters = _time_filters(residual[rows.order], rows.age)
         if rows.groups is not None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
-from featroles.independence.context import Context, Probe, Response
+from featroles.independence.context import Context, Probe, Response, Terms
 from featroles.independence.refine import refine
 from featroles.independence.rows import Rows
 from featroles.independence.screen import Screen
@@ -67,7 +67,7 @@ class ScoreTest:
 
     def context(self, target: int, given: Sequence[int]) -> Context:
         response = response_of(self.variables, target)
-        terms = {(int(j),): 1 for j in given}
+        terms: Terms = {(int(j),): 1 for j in given}
         return refine(Context(self.variables, self.rows, response, terms), self.screen)
 
     def scan(self, target: int, given: Positions, candidates: Positions) -> Floats:

@@ -106,7 +106,8 @@ class TargetModel:
         logs, sizes = scan_context(context, columns)
         wiggly = np.flatnonzero((evidence[places] > -2 * log_level) & (logs > log_level))[:8]
         logs[wiggly], sizes[wiggly] = scan_context(context, columns[wiggly], LARGEST_SIZE)
-        room, winners = context.room, []
+        room = context.room
+        winners: list[tuple[Term, int]] = []
         for k in np.argsort(logs, kind="stable"):
             if logs[k] < log_level:
                 width = self.variables.width((columns[k],), sizes[k])

@@ -40,7 +40,7 @@ def level_terms(codes: Floats) -> Floats:
     first[labels[::-1]] = np.arange(len(labels))[::-1]
     order = np.lexsort((first, -counts))[: np.count_nonzero(counts)]
     room = max(2, min(MAX_LEVELS, len(codes) // 3, 20 * BLOCK_CELLS // len(codes)))
-    own = max(1, min(room, np.count_nonzero(counts > 1)))
+    own = max(1, min(room, int(np.count_nonzero(counts > 1))))
     place = np.full(len(counts), own)
     place[order[:own]] = np.arange(own)
     terms = (place[labels] == np.arange(1, own + (len(order) > own))[:, None]).astype(np.float64)

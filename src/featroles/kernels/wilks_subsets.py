@@ -44,7 +44,7 @@ def separate_blocks(
     n_open = len(candidates)
     size = first_subset(chosen, smallest, largest, pool, members)
     while size >= 0 and n_open:
-        n_fixed = np.int64(0)
+        n_fixed = int(np.int64(0))
         for v in range(n_given + size):
             variable = v if v < n_given else n_given + 1 + chosen[v - n_given]
             n_fixed = _append(places, n_fixed, starts, variable)

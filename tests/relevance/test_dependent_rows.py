@@ -1,0 +1,105 @@
+"""Grouped and time-ordered rows, declared or not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import featroles
+from featroles.independence.rows import Rows, Whitener
+from featroles.simulate import grouped_rows, random_walks
+
+
+def kinds(result):
+    return {finding.kind for finding in result.findings}
+
+
+def tally(cases, **options):
+    """How many runs had a false find, and how many found every true column."""
+    false = found = 0
+    for case in cases:
+        result = featroles.analyse(case.X, case.y, causal=False, **options)
+        relevant = {*result.strong, *result.weak}
+        false += bool(relevant - {*case.strong})
+        found += relevant >= {*case.strong}
+    return false, found
+
+
+@pytest.mark.parametrize("effect", [0.0, 0.4])
+@pytest.mark.parametrize(
+    ("generator", "options"),
+    [
+        (grouped_rows, {}),
+        (grouped_rows, {"groups": "site"}),
+        (random_walks, {}),
+        (random_walks, {"time": np.arange(500)}),
+    ],
+)
+def test_false_finds_are_rare_and_true_ones_are_kept(generator, options, effect):
+    false, found = tally((generator(seed, effect=effect) for seed in range(15)), **options)
+    assert false <= 3
+    assert found >= 14
+
+
+def test_the_audit_names_the_structure():
+    case = grouped_rows()
+    result = featroles.analyse(case.X, case.y)
+    assert "grouped-rows" in kinds(result)
+    assert result.excluded == ["site"]
+    assert "site" in featroles.analyse(case.X, case.y, keep=["site"]).blanket
+    case = random_walks()
+    assert "ordered-rows" in kinds(featroles.analyse(case.X, case.y))
+
+
+def test_a_date_gives_the_order_of_shuffled_rows():
+    case = random_walks(3)
+    table = pd.DataFrame(case.X).add_prefix("x")
+    table = table.assign(day=pd.date_range("2020-01-01", periods=500), y=case.y)
+    result = featroles.analyse(table.sample(frac=1, random_state=0), "y")
+    assert result.strong == ["x0"]
+    assert [f.columns for f in result.findings if f.kind == "ordered-rows"] == [["day"]]
+
+
+def test_series_that_drift_together_are_neither_leaks_nor_relevant():
+    false = 0
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        series = (random.normal(size=(500, 7)) + random.uniform(1, 3, 7)).cumsum(axis=0)
+        result = featroles.analyse(series[:, 1:], series[:, 0], causal=False)
+        assert "leak" not in kinds(result)
+        false += bool(result.strong or result.weak)
+    assert false <= 2
+
+
+@pytest.mark.parametrize("key", ["amount", "class", "feature"])
+def test_a_sorted_table_keeps_its_findings(key):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(500, 8))
+    y = X[:, 0] + X[:, 1] + random.normal(size=500)
+    y = y > 0 if key == "class" else y
+    order = np.argsort(X[:, 0] if key == "feature" else y, kind="stable")
+    result = featroles.analyse(X[order], y[order])
+    assert result.strong == [0, 1]
+    assert "ordered-rows" not in kinds(result)
+
+
+def test_a_measurement_in_whole_numbers_is_no_group():
+    random = np.random.default_rng(0)
+    level = random.normal(size=600)
+    X = np.round(25 * (level[:, None] + 0.3 * random.normal(size=(600, 6))))
+    result = featroles.analyse(X, X[:, 0] + 5 * random.normal(size=600) > 30)
+    assert "grouped-rows" not in kinds(result)
+    assert result.excluded == []
+
+
+def test_folds_keep_groups_whole_and_time_unbroken():
+    random = np.random.default_rng(0)
+    groups, time = random.integers(12, size=200), random.permutation(200).astype(float)
+    folds = Rows(200, groups=groups).folds(5, 0)
+    assert all(len(set(folds[groups == g])) == 1 for g in range(12))
+    assert (np.diff(Rows(200, time=time).folds(5, 0)[np.argsort(time)]) >= 0).all()
+
+
+def test_whitening_turns_a_walk_into_its_steps():
+    steps = np.random.default_rng(0).normal(size=2000)
+    whitened = Whitener(Rows(2000, time=np.arange(2000.0)), steps.cumsum())(steps.cumsum())
+    assert np.corrcoef(whitened[1:], steps[1:])[0, 1] > 0.99
