@@ -1,11 +1,17 @@
 """Independent tasks on threads, or on whichever joblib backend the caller has chosen."""
 
+import os
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_this_thread = threading.local()
 
 
 @cache
@@ -17,11 +23,31 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
+class _SerialBlas:
+    """The limit is the whole process's, so the last thread to leave must be the one to lift it."""
+
+    def __init__(self) -> None:
+        self.lock, self.limit, self.users = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.limit.close()
+
+
+_SERIAL_BLAS = _SerialBlas()
+
+
+def serial_blas() -> _SerialBlas:
     """Keep BLAS on one thread, so that tasks own the cores and sums keep one order."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        yield
+    return _SERIAL_BLAS
 
 
 def with_progress(items: Iterable[T], total: int, label: str, progress: bool | None) -> Iterable[T]:
@@ -33,6 +59,29 @@ def with_progress(items: Iterable[T], total: int, label: str, progress: bool | N
     return tqdm(
         items, total=total, desc=label, delay=1, leave=False, disable=False if progress else None
     )
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """`n_jobs` as joblib reads it. `None` is every core, unless others are using them already."""
+    if getattr(_this_thread, "in_task", False):
+        return 1
+    if n_jobs is None:
+        backend, n_jobs = _joblib_choice()
+        if getattr(backend, "nesting_level", 0) or _is_dask_worker():
+            return 1
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if n_jobs is None and limit.isdecimal() and int(limit):
+        return int(limit)
+    return max(1, _cores() + 1 + (n_jobs or -1))
+
+
+def dask_client(n_jobs: int | None) -> Any:
+    """The client of joblib's Dask backend, if work should go there; otherwise `None`."""
+    if n_jobs == 1 or getattr(_this_thread, "in_task", False) or _is_dask_worker():
+        return None
+    return getattr(_joblib_choice()[0], "client", None)
 
 
 def run_tasks(
@@ -49,15 +98,70 @@ def run_tasks(
 
     `function` is a module-level function and `shared` holds the large data, so that both can go
     to another process. ``n_jobs=None`` uses every core. `in_place` keeps the tasks on threads,
-    for those that write into `shared`.
+    for those that write into `shared` or are too short to send anywhere.
     """
-    with serial_blas():
-        if n_jobs == 1 or len(tasks) < 2:
-            results: Iterable[T] = (function(shared, task) for task in tasks)
-        else:
+    with serial_blas(), ExitStack() as stack:
+        results: Iterable[T]
+        n_threads = 1 if len(tasks) < 2 else thread_count(n_jobs)
+        if not in_place and len(tasks) > 1 and (client := dask_client(n_jobs)):
+            from featroles.cluster import Spread
+
+            spread = Spread(client, [shared], everywhere=True)
+            results = spread.map(function, [(0, task) for task in tasks])
+        elif n_threads == 1:
+            results = (function(shared, task) for task in tasks)
+        elif not in_place and _has_chosen_processes():
             from joblib import Parallel, delayed
 
-            where = {"backend": "threading"} if in_place else {"prefer": "threads"}
-            pool = Parallel(n_jobs=n_jobs or -1, return_as="generator", **where)
-            results = pool(delayed(function)(shared, task) for task in tasks)
+            pool = Parallel(n_jobs=n_threads, return_as="generator")
+            results = pool(delayed(as_task)(function, shared, task) for task in tasks)
+        else:
+            # joblib's own threads are polled every 10 ms, longer than many a whole screen takes.
+            threads = ThreadPoolExecutor(min(n_threads, len(tasks)))
+            stack.callback(threads.shutdown, cancel_futures=True)
+            results = threads.map(partial(as_task, function, shared), tasks)
         return list(with_progress(results, len(tasks), label, progress))
+
+
+def as_task(function: Callable[[Any, Any], T], shared: Any, task: Any) -> T:
+    """Call `function` in a worker, where it has one core and starts no workers of its own."""
+    with serial_blas(), _setting("in_task", True):
+        return function(shared, task)
+
+
+@contextmanager
+def _setting(name: str, value: object) -> Iterator[None]:
+    before = getattr(_this_thread, name, None)
+    setattr(_this_thread, name, value)
+    try:
+        yield
+    finally:
+        setattr(_this_thread, name, before)
+
+
+@cache
+def _cores() -> int:
+    # Unlike the standard library's count, joblib's knows a container's quota.
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def _joblib_choice(**hint: str) -> tuple[Any, int | None]:
+    """The active backend and number of jobs. A program without joblib has chosen neither."""
+    if "joblib" not in sys.modules:
+        return None, None
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend(**hint)
+
+
+def _has_chosen_processes() -> bool:
+    return not getattr(_joblib_choice(prefer="threads")[0], "uses_threads", True)
+
+
+def _is_dask_worker() -> bool:
+    try:
+        return "distributed" in sys.modules and bool(sys.modules["distributed"].get_worker())
+    except ValueError:
+        return False

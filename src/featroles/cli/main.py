@@ -4,8 +4,8 @@ import argparse
 import io
 import os
 import sys
-import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pkgutil import iter_modules
 from textwrap import dedent, indent
@@ -56,6 +56,14 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _workers(scheduler: str | None) -> AbstractContextManager[None]:
+    if scheduler is None:
+        return nullcontext()
+    from featroles.cluster import connected
+
+    return connected(scheduler)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -63,15 +71,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = build_parser().parse_args(argv)
-        args.run(args)
+        with _workers(getattr(args, "scheduler", None)):
+            args.run(args)
         sys.stdout.flush()
     except InputError as error:
         message = "\n".join(map(printable, str(error).split("\n")))
         print(f"featroles: error: {message}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        # joblib would go on to warn that tasks were cancelled, which is what the user asked for.
-        warnings.filterwarnings("ignore", module="joblib")
         print("\nfeatroles: interrupted", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:

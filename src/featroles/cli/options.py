@@ -30,10 +30,11 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
-    """--seed, --jobs and --progress, as `seed`, `n_jobs` and `progress`."""
+    """--seed, --jobs and --progress, as `seed`, `n_jobs` and `progress`; and --scheduler."""
     group = parser.add_argument_group("the run")
     add_seed_option(group)
-    group.add_argument(
+    workers = group.add_mutually_exclusive_group()
+    workers.add_argument(
         "-j",
         "--jobs",
         "--n-jobs",
@@ -41,6 +42,11 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         type=int,
         metavar="N",
         help="threads to use (default: one for each core)",
+    )
+    workers.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="spread the work over the Dask cluster at this address, such as tcp://10.0.0.5:8786",
     )
     group.add_argument(
         "--progress",

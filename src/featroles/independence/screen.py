@@ -4,6 +4,7 @@ A screen only ranks. Its evidence is on the scale of a squared z, and no verdict
 """
 
 import tempfile
+from copy import copy
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from featroles.arrays import Floats, Ints
 from featroles.kernels import bits
 from featroles.kernels.histograms import MAX_BINS, MAX_LEVELS, WIDTH, bin_columns, bin_evidence
-from featroles.parallel import run_tasks
+from featroles.parallel import dask_client, run_tasks
 from featroles.table.stores import DenseStore, SparseStore
 from featroles.table.table import Table
 
@@ -20,6 +21,8 @@ _CELLS_IN_MEMORY = 300_000_000
 _CELLS_PER_TASK = 4_000_000
 _SAMPLE_ROWS = 512
 _PLANES = 6
+# Fewer columns than this are screened sooner than the signals can be sent to a cluster.
+_SPREAD_COLUMNS = 200
 
 
 class Screen(Protocol):
@@ -35,6 +38,14 @@ class Screen(Protocol):
 
 
 def make_screen(table: Table, n_jobs: int | None = 1) -> Screen:
+    """The screen that suits `table`; a wide one goes to joblib's Dask backend, if that is on."""
+    screen = _local_screen(table, n_jobs)
+    if table.n_columns >= _SPREAD_COLUMNS and (client := dask_client(n_jobs)):
+        return SpreadScreen(screen, table.n_columns, client)
+    return screen
+
+
+def _local_screen(table: Table, n_jobs: int | None) -> "LocalScreen":
     """Bit sets for a binary matrix, the non-zeros of a sparse one, and bins for all else."""
     store = table.store
     if isinstance(store, DenseStore | SparseStore):
@@ -92,6 +103,12 @@ class BinScreen:
     def known_cells(self) -> Ints:
         return self.counts[:, :-1].sum(axis=1)
 
+    def part(self, columns: slice) -> "BinScreen":
+        part = copy(self)
+        part.codes, part.counts = self.codes[columns], self.counts[columns]
+        part.n_levels = self.n_levels[columns]
+        return part
+
 
 def _bin_span(shared: tuple[BinScreen, Table], span: Ints) -> None:
     screen, table = shared
@@ -142,6 +159,10 @@ class BitScreen:
     def known_cells(self) -> Ints:
         return np.full(len(self.sources), self.n_rows)
 
+    def part(self, columns: slice) -> "BitScreen":
+        sets = self.sets[self.sources[columns]]
+        return BitScreen(sets, np.arange(len(sets)), self.n_rows)
+
 
 class SparseScreen:
     """Two sparse products: one with where a column is non-zero, and one with its values."""
@@ -168,3 +189,41 @@ class SparseScreen:
 
     def known_cells(self) -> Ints:
         return self.known
+
+    def part(self, columns: slice) -> "SparseScreen":
+        part = copy(self)
+        part.views = [(view[columns], spread[columns]) for view, spread in self.views]
+        part.known = self.known[columns]
+        return part
+
+
+LocalScreen = BinScreen | BitScreen | SparseScreen
+
+
+class SpreadScreen:
+    """A screen whose columns live on a cluster, in one block for each of its threads."""
+
+    def __init__(self, screen: LocalScreen, n_columns: int, client: Any) -> None:
+        from featroles.cluster import Spread, worker_threads
+
+        self.screen = screen
+        self.width = -(-n_columns // sum(worker_threads(client).values()))
+        starts = range(0, n_columns, self.width)
+        self.blocks = Spread(client, [screen.part(slice(at, at + self.width)) for at in starts])
+
+    def evidence(self, signals: Floats, columns: Ints) -> Floats:
+        if len(columns) < _SPREAD_COLUMNS / 2:
+            return self.screen.evidence(signals, columns)
+        owners, places = np.divmod(columns, self.width)
+        tasks = [(k, (signals, places[owners == k])) for k in np.unique(owners).tolist()]
+        by_owner = np.concatenate(list(self.blocks.map(_screen_block, tasks)))
+        found = np.empty_like(by_owner)
+        found[np.argsort(owners, kind="stable")] = by_owner
+        return found
+
+    def known_cells(self) -> Ints:
+        return self.screen.known_cells()
+
+
+def _screen_block(screen: LocalScreen, task: tuple[Floats, Ints]) -> Floats:
+    return screen.evidence(*task)
