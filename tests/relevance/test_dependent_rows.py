@@ -6,6 +6,7 @@ import pytest
 
 import featroles
 from featroles.independence.rows import Rows, Whitener
+from featroles.kernels.filters import follow_level
 from featroles.simulate import grouped_rows, random_walks
 
 
@@ -103,3 +104,45 @@ def test_whitening_turns_a_walk_into_its_steps():
     steps = np.random.default_rng(0).normal(size=2000)
     whitened = Whitener(Rows(2000, time=np.arange(2000.0)), steps.cumsum())(steps.cumsum())
     assert np.corrcoef(whitened[1:], steps[1:])[0, 1] > 0.99
+
+
+DRIFTING_TARGETS = {
+    "level under noise": lambda walk, x, noise: walk + x + 2 * noise,
+    "classes": lambda walk, x, noise: walk + x > 0,
+    "slope": lambda walk, x, noise: 3 * walk + (2 + 0.7 * walk) * x + noise,
+}
+
+
+@pytest.mark.parametrize("kind", DRIFTING_TARGETS)
+def test_a_slow_drift_does_not_tie_the_target_to_other_walks(kind):
+    exact = 0
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(1000, 8)).cumsum(axis=0)
+        walk = (X[:, 0] - X[:, 0].mean()) / X[:, 0].std()
+        X[:, 0], noise = random.normal(size=(2, 1000))
+        result = featroles.analyse(X, DRIFTING_TARGETS[kind](walk, X[:, 0], noise), causal=False)
+        exact += (result.strong, result.weak) == ([0], [])
+    assert exact >= 8
+
+
+def test_following_a_level_is_generalised_least_squares():
+    values, drift = np.random.default_rng(0).normal(size=50), 0.05
+    steps = np.diff(np.eye(50), axis=0)
+    covariance = steps @ steps.T + drift * np.eye(49)
+    surprises = values[None].copy()
+    determinant = follow_level(surprises, np.array([50]), drift)
+    assert determinant == pytest.approx(np.linalg.slogdet(covariance)[1], rel=1e-4)
+    expected = np.linalg.solve(np.linalg.cholesky(covariance), steps @ values)
+    assert surprises[0, 1:] == pytest.approx(expected, abs=1e-4)
+
+
+def test_groups_without_a_label_show_in_their_repeated_measurements():
+    random = np.random.default_rng(0)
+    person = random.permutation(800) // 20
+    X = random.normal(size=(40, 8))[person]
+    X[:, 0] = random.normal(size=800)
+    y = random.normal(size=40)[person] + 0.4 * X[:, 0] + 0.5 * random.normal(size=800)
+    result = featroles.analyse(X, y, causal=False)
+    assert (result.strong, result.weak, result.excluded) == ([0], [], [])
+    assert "grouped-rows" in [finding.kind for finding in result.findings]

@@ -55,7 +55,9 @@ def test_refits_find_strong_columns_then_weak_ones_without_them(error):
     assert result.table.loc[1, "unique"] == pytest.approx(0.1 / 3 * 5 / 3, abs=0.025)
 
 
-@pytest.mark.parametrize("learner", [LogisticRegression(), RidgeClassifier(), LinearRegression()])
+@pytest.mark.parametrize(
+    "learner", [LogisticRegression(max_iter=5000), RidgeClassifier(), LinearRegression()]
+)
 def test_refits_take_a_raw_table_and_classes(learner):
     case = shop(3000)
     result = featroles.analyse(case.X, case.y, method="refit", learner=learner, n_strong=2, folds=3)

@@ -38,6 +38,8 @@ _SHARES = {
 _MIN_CLASS = 3
 _MAX_CLASSES = 50
 _PENALTY = 0.05
+# A chi-squared that eight waves reach by chance one time in thirty.
+_WANDERS = 16.7
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,11 @@ class Context:
             mass = np.ones(rows.count) if rows.weights is None else rows.weights
             # The floor keeps a surprise on a near-certain row from swamping the filter.
             floored = [(r, np.maximum(a, 0.2 * a.mean()) + 1e-12) for r, a in parts]
-            return self._dependent([(r * np.sqrt(mass / a), np.sqrt(mass * a)) for r, a in floored])
+            # In time, a scale that varies from row to row would carry a drift through the filter.
+            scales = [np.sqrt(mass * (a if rows.time is None else a.mean())) for _, a in floored]
+            return self._dependent(
+                [(r / a * scale, scale) for (r, a), scale in zip(floored, scales, strict=True)]
+            )
         residual = self._trimmed()
         if not self.response.with_spread:
             return {"mean": [independent_channel(self._projection, residual, rows)]}
@@ -189,11 +195,29 @@ class Context:
             yield at_risk * (outcome - chance), at_risk * (chance * (1 - chance) + 1e-9)
 
     def _dependent(self, parts: list[tuple[Floats, Floats]]) -> dict[str, list[Channel]]:
-        found = {"mean": [whitened_channel(self.design, *part, self.rows) for part in parts]}
+        design = np.concatenate([self.design, *self._wandering_slopes(*parts[0])])
+        found = {"mean": [whitened_channel(design, *part, self.rows) for part in parts]}
         between = (between_channel(self.design, *part, self.rows) for part in parts)
         if usable := [channel for channel in between if channel is not None]:
             found["between"] = usable
         return found
+
+    def _wandering_slopes(self, residual: Floats, scale: Floats) -> list[Floats]:
+        """Terms for effects that change with time: any slow column would seem to modify those."""
+        waves = self.rows.waves
+        starts = [
+            at.start for term, at in self.places.items() if len(term) == 1 and at.stop > at.start
+        ]
+        if not (len(waves) and starts):
+            return []
+        lines = self.design[starts]
+        scores = lines * (residual * scale)
+        squares = np.square(scores @ waves.T) / (np.square(scores) @ np.square(waves).T + 1e-300)
+        # A member that itself moves slowly has scores with memory, which is no sign of anything.
+        steps = np.diff(lines.take(self.rows.order, axis=1))
+        is_quick = steps.var(axis=1) > 0.5 * lines.var(axis=1)
+        evidence = squares[:, :8].sum(axis=1) * is_quick
+        return [lines[k] * waves for k in np.argsort(-evidence)[:2] if evidence[k] > _WANDERS]
 
     @cached_property
     def signals(self) -> Floats:

@@ -6,12 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints
-from featroles.kernels.filters import whiten
+from featroles.kernels.filters import follow_level, whiten
 
 _MAX_LAGS = 16
+_MAX_WAVES = 24
 _MIN_CLUSTERS = 10
 _UNIT_ROOT = 30
 _FITTED_ROWS = 10_000
+# A level's drift is fitted too low as often as not, and only that side ties it to other series.
+# So it is set as high as the data allow, to within this deviance.
+_DRIFT_DOUBT = 4.0
 
 
 @dataclass(frozen=True)
@@ -66,9 +70,22 @@ class Rows:
         """Shape (terms, rows): the drift that any two series may share without being related."""
         if self.time is None:
             return np.empty((0, self.count))
-        place = np.unique(self.time, return_inverse=True)[1]
-        place = 2 * place / max(place.max(), 1) - 1
+        place = 2 * self._progress - 1
         return np.array([place, place**2])
+
+    @cached_property
+    def waves(self) -> Floats:
+        """Shape (terms, rows): slow cosines in time, along which an effect's size may wander."""
+        if self.time is None or self.count > _FITTED_ROWS:
+            return np.empty((0, self.count))
+        count = min(_MAX_WAVES, self.count // 30)
+        return np.cos(np.pi * np.outer(np.arange(1, count + 1), self._progress))
+
+    @cached_property
+    def _progress(self) -> Floats:
+        """How far through the distinct times each row is, from 0 to 1."""
+        place = np.unique(np.asarray(self.time), return_inverse=True)[1]
+        return place / max(place.max(), 1)
 
     def only(self, kept: Bools) -> "Rows":
         """The same rows, with no weight on those not kept."""
@@ -110,17 +127,21 @@ def group_variances(values: Floats, groups: Ints) -> tuple[float, float]:
 class Whitener:
     """A linear map of the rows under which one residual has no memory and no group effect.
 
-    Time is handled by an autoregression, so a random walk becomes its steps. Groups are handled
-    by taking out the share of each group's mean that a random effect would explain.
+    Time is handled by an autoregression, so a random walk becomes its steps, and then by following
+    any slow level that noise has hidden from it. Groups are handled by taking out the share of each
+    group's mean that a random effect would explain.
     """
 
     def __init__(self, rows: Rows, residual: Floats) -> None:
         self.rows = rows
         self.filters: Floats = np.ones((1, 1))
         self.shares = np.zeros(len(rows.sizes))
+        self.drift = 0.0
         if rows.time is not None:
             self.filters = _time_filters(residual[rows.order], rows.age)
-        if rows.groups is not None:
+            if self.filters[0, 0]:  # Otherwise they take differences, which leaves no level.
+                self.drift = _drift(self(residual), rows.sizes)
+        if rows.groups is not None and not self.drift:
             between, within = group_variances(self(residual), rows.groups[rows.order])
             within = max(within, 1e-3 * between, 1e-300)
             self.shares = 1 - np.sqrt(within / (within + rows.sizes * between))
@@ -131,7 +152,28 @@ class Whitener:
         scale = np.ones(rows.count) if scale is None else scale
         flat = np.ascontiguousarray(terms).reshape(-1, rows.count)
         out = whiten(flat, scale, rows.order, rows.sizes, self.filters, self.shares)
+        if self.drift:
+            follow_level(out, rows.sizes, self.drift)
         return out.reshape(terms.shape)
+
+
+def _drift(series: Floats, sizes: Ints) -> float:
+    """The variance of the steps of a level beneath `series`, over that of the noise."""
+    length = sizes @ sizes / len(series)
+    if length < 20:
+        return 0.0
+    drifts, deviances = [0.0], []
+    while True:
+        surprises = series[None].copy()
+        determinant = follow_level(surprises, sizes, drifts[-1])
+        squares = surprises[0] @ surprises[0] + 1e-300
+        deviances.append((len(series) - len(sizes)) * np.log(squares) + determinant)
+        if deviances[-1] > min(deviances) + _DRIFT_DOUBT or drifts[-1] > 1:
+            break
+        drifts.append(3 * drifts[-1] or 10 / length**2)
+    # Following each group's level gives up what the groups' means say, so that needs evidence.
+    is_needed = len(sizes) == 1 or deviances[0] > min(deviances) + _DRIFT_DOUBT
+    return drifts[-2] if is_needed else 0.0
 
 
 def _time_filters(series: Floats, age: Ints) -> Floats:

@@ -39,3 +39,33 @@ def whiten(
                     group[i] -= shares[g] * total / len(group)
             start += sizes[g]
     return out
+
+
+@kernel
+def follow_level(terms: Floats, sizes: Ints, drift: float) -> float:
+    """Replace values by their surprises under a wandering level; return the log determinant.
+
+    This is Kalman's filter for a random walk seen through noise, started afresh in each run of
+    `sizes`. `drift` is the variance of the walk's steps over that of the noise.
+    """
+    longest = sizes.max()
+    gains, scales, logs = np.ones(longest), np.zeros(longest), np.zeros(longest)
+    doubt, previous, log_variance = 1.0 + drift, 0.0, 0.0
+    for age in range(1, longest):
+        if abs(doubt - previous) > 1e-6 * doubt:
+            gains[age], scales[age] = doubt / (1 + doubt), 1 / np.sqrt(1 + doubt)
+            log_variance, previous, doubt = np.log1p(doubt), doubt, gains[age] + drift
+        else:
+            gains[age], scales[age] = gains[age - 1], scales[age - 1]
+        logs[age] = logs[age - 1] + log_variance
+    start, determinant = 0, 0.0
+    for size in sizes:
+        for t in range(len(terms)):
+            run, level = terms[t, start : start + size], 0.0
+            for age in range(size):
+                surprise = run[age] - level
+                level += gains[age] * surprise
+                run[age] = scales[age] * surprise
+        start += size
+        determinant += logs[max(size - 1, 0)]
+    return determinant
