@@ -5,8 +5,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import copy_context
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -121,6 +122,66 @@ def run_tasks(
             stack.callback(threads.shutdown, cancel_futures=True)
             results = threads.map(partial(as_task, function, shared), tasks)
         return list(with_progress(results, len(tasks), label, progress))
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Let `on_threads` use `n_jobs` threads, and keep BLAS on one."""
+    with serial_blas(), closing(_Crew(n_jobs)) as crew, _setting("crew", crew):
+        yield
+
+
+def on_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    """``[function(item) for item in items]``, for short steps deep inside `using_threads`."""
+    crew = getattr(_this_thread, "crew", None)
+    if crew is None or len(items) < 2 or getattr(_this_thread, "in_task", False):
+        return [function(item) for item in items]
+    return crew.map(function, items)
+
+
+class _Crew:
+    """Threads that start when first needed, and share out a list of items with the caller."""
+
+    def __init__(self, n_jobs: int | None) -> None:
+        self.n_jobs = n_jobs
+        self.pool: ThreadPoolExecutor | None = None
+
+    @cached_property
+    def size(self) -> int:
+        return thread_count(self.n_jobs)
+
+    def map(self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+        results: list[Any] = [None] * len(items)
+        waiting, lock = list(range(len(items)))[::-1], threading.Lock()
+
+        def take() -> int | None:
+            with lock:
+                return waiting.pop() if waiting else None
+
+        def work() -> None:
+            try:
+                with _setting("in_task", True):
+                    for k in iter(take, None):
+                        results[k] = function(items[k])
+            finally:
+                # After an error or an interrupt, the others stop at their next item.
+                with lock:
+                    waiting.clear()
+
+        helpers = []
+        if self.size > 1:
+            self.pool = self.pool or ThreadPoolExecutor(self.size - 1)
+            count = min(self.size, len(items)) - 1
+            # The context carries NumPy's error state.
+            helpers = [self.pool.submit(copy_context().run, work) for _ in range(count)]
+        work()
+        for helper in helpers:
+            helper.result()
+        return results
+
+    def close(self) -> None:
+        if self.pool is not None:
+            self.pool.shutdown()
 
 
 def as_task(function: Callable[[Any, Any], T], shared: Any, task: Any) -> T:

@@ -15,7 +15,7 @@ from featroles.analysis.verdicts import Verdicts
 from featroles.causal.knowledge import Knowledge
 from featroles.errors import InputError
 from featroles.findings import Name
-from featroles.parallel import serial_blas
+from featroles.parallel import using_threads
 from featroles.table.dataset import Dataset
 
 
@@ -38,7 +38,7 @@ class Request:
 def answer(dataset: Dataset, request: Request) -> dict[str, Any]:
     """The fields of a `Record`, but for the options that it repeats."""
     alpha, seed, counts = request.alpha, request.seed, (request.n_strong, request.n_weak)
-    with serial_blas():
+    with using_threads(request.n_jobs):
         study = set_up(dataset, request.knowledge, request.keep, request.n_jobs)
         usable = len(study.names) - len(study.excluded)
         if (asked := sum(count or 0 for count in counts)) > usable:
@@ -63,7 +63,7 @@ def answer(dataset: Dataset, request: Request) -> dict[str, Any]:
 
 def chosen_columns(dataset: Dataset, request: Request, keep: str) -> set[Name]:
     """The "blanket", "strong" or "relevant" columns of `answer`, with no work on the rest."""
-    with serial_blas():
+    with using_threads(request.n_jobs):
         study = set_up(dataset, request.knowledge, request.keep, request.n_jobs)
         if keep == "blanket":
             chosen = blanket_of(study, select(study, request.alpha, THOROUGH_BUDGET), request.seed)

@@ -13,7 +13,7 @@ from featroles.causal.knowledge import Knowledge
 from featroles.causal.sampler import MAX_VARIABLES
 from featroles.errors import InputError
 from featroles.findings import Name
-from featroles.parallel import serial_blas
+from featroles.parallel import using_threads
 from featroles.table.prepare import prepare
 
 
@@ -48,7 +48,7 @@ def markov_blanket(
             if value is not None:
                 raise InputError(f"method={method!r} cannot use {option}. Use method='auto'.")
         return classical_blanket(dataset, method, alpha)
-    with serial_blas():
+    with using_threads(n_jobs):
         study = set_up(dataset, knowledge, keep, n_jobs)
         members = blanket_of(study, select(study, alpha, QUICK_BUDGET), seed)
     chosen = {study.names[j] for j in study.columns_of(members)}

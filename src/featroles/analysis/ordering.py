@@ -8,7 +8,8 @@ from featroles.arrays import Floats, Ints
 from featroles.independence.channels import Projection
 from featroles.independence.rows import Rows
 from featroles.independence.screen import standardised
-from featroles.independence.variables import Variables, level_terms, smooth_terms
+from featroles.independence.smooth import smooth_terms
+from featroles.independence.variables import Variables, level_terms
 
 _MOST_COMPARED = 40
 _MEMORY_Z = 3.7

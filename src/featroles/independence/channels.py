@@ -7,8 +7,11 @@ from scipy.special import chdtrc
 
 from featroles.arrays import Floats, Ints
 from featroles.independence.rows import Rows, Whitener
-from featroles.kernels.expansion import nested_statistics
+from featroles.kernels.expansion import block_moments, nested_statistics
 from featroles.learners.softmax import gram, inverse
+from featroles.row_runs import cross, is_long, remainder, summed
+
+ByRows = Callable[[slice], Floats]
 
 # A variance that is one third observed and two thirds modelled cancels the skew of the score, as a
 # likelihood ratio does. That keeps far tails right for rare classes and rare features.
@@ -44,16 +47,22 @@ class Projection:
         self.inverse = inverse(gram(self.design, weights))
 
     def coefficients(self, terms: Floats) -> Floats:
-        weighted = terms if self.weights is None else terms * self.weights
-        return weighted @ self.design.T @ self.inverse
+        return cross(terms, self.design, self.weights) @ self.inverse
 
     def residual(self, terms: Floats) -> Floats:
-        fitted = self.coefficients(terms) @ self.design
-        return np.subtract(terms, fitted, out=fitted)
+        return remainder(terms, self.coefficients(terms), self.design)
 
     def prepare(self, terms: Floats) -> Floats:
         """What the design leaves of new terms, on the rows that this projection works in."""
         return self.residual(terms if self.transform is None else self.transform(terms))
+
+    def by_rows(self, terms: Floats) -> ByRows:
+        """`prepare`, for any run of rows. A long table's is never held whole."""
+        if self.transform is not None or not is_long(terms.shape[1]):
+            whole = self.prepare(terms)
+            return lambda rows: np.ascontiguousarray(whole[:, rows])
+        coefficients = self.coefficients(terms)
+        return lambda rows: remainder(terms[:, rows], coefficients, self.design[:, rows])
 
 
 class Channel:
@@ -73,12 +82,18 @@ class Channel:
         share = _OBSERVED if projection.transform is None else _OBSERVED_IF_DEPENDENT
         self.variance = (1 - share) * modelled + share * used / self.room * score**2
 
-    def statistics(self, prepared: Floats, offsets: Ints) -> Floats:
+    def moments(self, prepared: ByRows, offsets: Ints) -> Floats:
+        """Each block's scores and their covariance, laid out as by `block_moments`."""
+        return summed(
+            lambda at: block_moments(prepared(at), offsets, self.score[at], self.variance[at]),
+            len(self.score),
+        )
+
+    def statistics(self, prepared: ByRows, offsets: Ints) -> Floats:
         """Chi-squared and its df, shape (2, terms), for each block's first 1, 2, ... terms."""
-        out = np.zeros((2, len(prepared)))
-        nested_statistics(prepared, offsets, self.score, self.variance, out)
+        out = nested_statistics(self.moments(prepared, offsets), offsets)
         if self.clusters is not None:
-            self._allow_for_clusters(prepared, offsets, out, self.clusters)
+            self._allow_for_clusters(prepared(slice(None)), offsets, out, self.clusters)
         return out
 
     def _allow_for_clusters(

@@ -1,8 +1,9 @@
 """A model of one variable given others, and the test of whether new terms would improve it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,12 @@ from featroles.independence.channels import (
     whitened_channel,
 )
 from featroles.independence.rows import Rows
-from featroles.independence.variables import Variables, smooth_terms
+from featroles.independence.smooth import smooth_terms
+from featroles.independence.variables import Variables
 from featroles.kernels.expansion import nested_statistics
 from featroles.learners.softmax import effect_penalties, fit_softmax, gram, indicators, inverse
+from featroles.parallel import on_threads
+from featroles.row_runs import is_long, remainder, stacked
 from featroles.table.table import BLOCK_CELLS
 
 # The variables that are multiplied together (one, for a main effect), and the size of their bases.
@@ -94,13 +98,13 @@ class Context:
         ]
         edges = np.cumsum([len(block) for block in blocks]).tolist()
         self.places = {term: slice(*edges[k : k + 2]) for k, term in enumerate(terms)}
-        self.design = np.concatenate(blocks if extra is None else [*blocks, extra])
+        self.design = stacked(blocks if extra is None else [*blocks, extra])
         if response.is_class:
             self._fit_classes(start)
         else:
             self._projection = Projection(self.design, rows.weights)
             both = self._projection.coefficients(response.values)
-            residuals = response.values - both @ self.design
+            residuals = remainder(response.values, both, self.design)
             losses = np.average(residuals**2, axis=1, weights=rows.weights)
             scale = int(losses[-1] < 0.9 * losses[0])
             self.coefficients, self.residual = both[scale : scale + 1], residuals[scale]
@@ -229,17 +233,39 @@ class Context:
         """Each probe's log p-value over all its sizes, and which of its sizes fits best."""
         logs, best = np.zeros(len(probes)), np.zeros(len(probes), dtype=np.intp)
         usable = [k for k, (block, _) in enumerate(probes) if len(block) and self.channels]
-        start, cells = 0, 0
+        runs, start, cells = [], 0, 0
         for end, k in enumerate(usable, 1):
             cells += probes[k][0].size
             if end == len(usable) or cells > BLOCK_CELLS // 8:
-                run = usable[start:end]
-                logs[run], best[run] = self._test_run([probes[k] for k in run])
+                runs.append(usable[start:end])
                 start, cells = end, 0
+
+        def test_run(run: list[int]) -> None:
+            logs[run], best[run] = self._test_run([probes[k] for k in run])
+
+        # A long table's threads share the rows of one probe, which takes less memory.
+        list((map if is_long(self.rows.count) else on_threads)(test_run, runs))
         return logs, best
 
+    def test_in_turn(
+        self, build: Callable[[Any], Probe], items: Sequence[Any]
+    ) -> tuple[Floats, Ints, Ints]:
+        """`test` of each item's probe, holding few at a time; also the best size's term count."""
+        logs, (best, counts) = np.zeros(len(items)), np.zeros((2, len(items)), dtype=np.intp)
+        held: list[Probe] = []
+        cells = 0
+        for end, item in enumerate(items, 1):
+            held.append(build(item))
+            cells += held[-1][0].size
+            if end == len(items) or cells > BLOCK_CELLS:
+                at = slice(end - len(held), end)
+                logs[at], best[at] = self.test(held)
+                counts[at] = [own[1][k] for own, k in zip(held, best[at], strict=True)]
+                held, cells = [], 0
+        return logs, best, counts
+
     def _test_run(self, probes: Sequence[Probe]) -> tuple[Floats, Ints]:
-        terms = np.concatenate([block for block, _ in probes])
+        terms = stacked([block for block, _ in probes])
         offsets = np.cumsum([0, *(len(block) for block, _ in probes)], dtype=np.int64)
         width = max(len(sizes) for _, sizes in probes)
         sizes = np.array([[*sizes, *[sizes[-1]] * (width - len(sizes))] for _, sizes in probes])
@@ -258,17 +284,17 @@ class Context:
         return lowest, np.argmax(combined <= 0.75 * lowest[:, None], axis=1)
 
     def _statistics(self, terms: Floats, offsets: Ints) -> Iterator[tuple[str, Floats]]:
-        projection, prepared = None, terms
+        projection = None
         for kind, channels in self.channels.items():
             out = np.zeros((2, len(terms)))
             stages = []
             for channel in channels:
                 if channel.projection is not projection:
                     projection = channel.projection
-                    prepared = projection.prepare(terms)
+                    prepared = projection.by_rows(terms)
                 out += channel.statistics(prepared, offsets)
                 if self.response.is_ordered and not self.rows.dependent:
-                    stages.append((prepared, channel.score, channel.variance))
+                    stages.append(channel.moments(prepared, offsets))
             if not self.response.is_class:
                 # The residual's variance holds the effect itself. This undoes that, as F does.
                 room = channels[0].room
@@ -277,10 +303,7 @@ class Context:
             yield kind, out
             if stages:
                 # Ordered classes: one effect shared by all stages spends fewer degrees of freedom.
-                pooled, score, variance = (np.hstack(part) for part in zip(*stages, strict=True))
-                out = np.zeros((2, len(terms)))
-                nested_statistics(pooled, offsets, score, variance, out)
-                yield "trend", out
+                yield "trend", nested_statistics(np.sum(stages, axis=0), offsets)
 
     @cached_property
     def _covariance(self) -> Floats:

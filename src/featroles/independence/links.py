@@ -16,6 +16,7 @@ from featroles.independence.score import main_probe
 from featroles.independence.screen import Screen, standardised
 from featroles.independence.variables import Variables
 from featroles.learners.softmax import gram
+from featroles.row_runs import stacked
 from featroles.table.table import BLOCK_CELLS
 
 # Shares of the error rate: the source's first 1, 2 or all terms (rows) against the other's sizes.
@@ -114,7 +115,7 @@ class Links:
     def _test(self, source: int, channels: list[Channel], columns: list[int]) -> Floats:
         self.variables.load(columns, 8)
         probes = [main_probe(self.variables, j) for j in columns]
-        terms = np.concatenate([block for block, _ in probes])
+        terms = stacked([block for block, _ in probes])
         if len(terms) == 0:
             return np.zeros(len(columns))
         offsets = np.cumsum([0, *(len(block) for block, _ in probes)], dtype=np.int64)
@@ -123,11 +124,11 @@ class Links:
         is_new = np.diff(sizes, axis=1, prepend=0) > 0
         stops = {1, 2, len(channels)} if self.variables.growth(source) else {len(channels)}
         out, logs = np.zeros((2, len(terms))), []
-        projection, prepared = None, terms
+        projection = None
         for count, channel in enumerate(channels, 1):
             if channel.projection is not projection:
                 projection = channel.projection
-                prepared = projection.prepare(terms)
+                prepared = projection.by_rows(terms)
             out += channel.statistics(prepared, offsets)
             if count in stops:
                 logs.append(log_chi2(out[0][at], out[1][at]))

@@ -10,7 +10,7 @@ from featroles.independence.refine import leading_terms, probe, refine, sizes_up
 from featroles.independence.rows import Rows
 from featroles.independence.score import USUAL_SIZE, main_probe
 from featroles.independence.screen import Screen, standardised
-from featroles.independence.variables import smooth_terms
+from featroles.independence.smooth import smooth_terms
 from featroles.learners.corners import corner_terms
 
 # The part of a column's error rate that goes to its interactions.

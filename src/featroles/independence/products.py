@@ -1,12 +1,15 @@
 """Products of two or three columns against a residual: effects that no single column shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
 from featroles.independence.context import Term
 from featroles.independence.variables import Variables
+from featroles.parallel import on_threads
 from featroles.table.table import BLOCK_CELLS
 
 _MIN_ROWS = 600
@@ -16,6 +19,7 @@ _MAX_ROWS = 50_000
 _LIKELIEST = {2: 1000, 3: 100}
 _PROPOSALS = 4
 _CURVED = 4
+_THREADED_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -70,22 +74,29 @@ class ProductScan:
         """The pairs whose product has a squared z above `floor`, best first; none in `known`."""
         signal, terms = self._sampled(signal), self.terms
         is_open = ~np.isin(self.owners, known)
-        found: list[tuple[float, Term]] = []
         step = max(64, min(BLOCK_CELLS // len(terms), -(-len(terms) // 4)))
-        for start in range(0, len(terms), step):
+
+        def best(start: int) -> list[tuple[float, Term]]:
             run = slice(start, start + step)
             scores = (terms[run] * signal * is_open[run, None]) @ terms[start:].T
             scores *= is_open[start:] & (self.owners[run, None] != self.owners[start:])
-            found += self._best(scores, signal, floor, start, start, ())
-        return _leaders(found)
+            return self._best(scores, signal, floor, start, start, ())
+
+        return self._leaders(best, range(0, len(terms), step))
 
     def triples(self, signal: Floats, floor: float) -> list[Term]:
         signal, terms = self._sampled(signal), self.terms
-        found: list[tuple[float, Term]] = []
-        for middle in range(1, len(terms) - 1):
+
+        def best(middle: int) -> list[tuple[float, Term]]:
             scores = (terms[:middle] * (terms[middle] * signal)) @ terms[middle + 1 :].T
-            found += self._best(scores, signal, floor, 0, middle + 1, (middle,))
-        return _leaders(found)
+            return self._best(scores, signal, floor, 0, middle + 1, (middle,))
+
+        return self._leaders(best, range(1, len(terms) - 1))
+
+    def _leaders(self, best: Callable[[int], list[tuple[float, Term]]], steps: range) -> list[Term]:
+        each = on_threads if self.terms.size >= _THREADED_CELLS else map
+        found = sorted(chain.from_iterable(each(best, steps)))
+        return list(dict.fromkeys(term for _, term in found))[:_PROPOSALS]
 
     def _sampled(self, signal: Floats) -> Floats:
         signal = signal[self.rows] - signal[self.rows].mean()
@@ -110,10 +121,6 @@ class ProductScan:
             if value >= floor and len(term) == 2 + len(fixed):
                 found.append((-float(value), term))
         return found
-
-
-def _leaders(found: list[tuple[float, Term]]) -> list[Term]:
-    return list(dict.fromkeys(term for _, term in sorted(found)))[:_PROPOSALS]
 
 
 def _tamed(values: Floats) -> Floats:

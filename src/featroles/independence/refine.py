@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featroles.arrays import Floats
+from featroles.arrays import Bools, Floats, Ints
 from featroles.independence.context import Context, Probe, Term
 from featroles.independence.screen import Screen, standardised
 from featroles.independence.variables import Variables
+from featroles.row_runs import stacked, summed
 
 _SIZES = {1: (1, 2, 4, 8, 16, 32), 2: (1, 2, 4, 6, 9), 3: (1, 2, 3, 4), 4: (1, 2), 5: (1,)}
 _MAX_WIDTH = 128
@@ -24,6 +25,13 @@ _MAX_INTERACTIONS = 10
 def probe(variables: Variables, term: Term, sizes: Sequence[int]) -> Probe:
     block, counts = variables.product(term, sizes[-1])
     return block, [counts[size - 1] for size in sizes]
+
+
+def try_steps(
+    context: Context, steps: Sequence[tuple[Term, list[int]]]
+) -> tuple[Floats, Ints, Ints]:
+    """`Context.test_in_turn`, for terms with the sizes to try."""
+    return context.test_in_turn(lambda step: probe(context.variables, *step), steps)
 
 
 def sizes_up_to(term: Term, size: int) -> list[int]:
@@ -68,8 +76,7 @@ def refine(context: Context, screen: Screen, level: float = 0.02) -> Context:
             for term in [*_curves(context, screen), *_interactions(context)]
             if (sizes := _next_sizes(context, term, room))
         ]
-        probes = [probe(context.variables, term, sizes) for term, sizes in steps]
-        logs, best = context.test(probes)
+        logs, best, counts = try_steps(context, steps)
         count = len(context.members)
         # One misfit shows in many terms, so a round takes only those near the best.
         cut = min(np.log(level / (count * (count + 1) / 2)), 0.3 * logs.min(initial=0.0))
@@ -83,7 +90,7 @@ def refine(context: Context, screen: Screen, level: float = 0.02) -> Context:
         for k in np.argsort(logs, kind="stable"):
             if logs[k] < cut and room > 0:
                 with_term(terms, steps[k][0], steps[k][1][best[k]])
-                room -= probes[k][1][best[k]]
+                room -= counts[k]
         if terms == context.terms:
             break
         context = context.changed(terms, context.extra)
@@ -120,7 +127,7 @@ def leading_terms(variables: Variables, terms: Sequence[Term], size: int) -> tup
     """A few first rows of each term, stacked, and the 0/1 matrix of which term owns which row."""
     blocks = [variables.product(term, size if len(term) == 1 else 1)[0][:4] for term in terms]
     owners = np.repeat(np.eye(len(blocks), dtype=np.float32), [len(b) for b in blocks], axis=1)
-    return np.concatenate(blocks, dtype=np.float32), owners
+    return stacked(blocks, np.float32), owners
 
 
 def _interactions(context: Context) -> list[Term]:
@@ -133,12 +140,11 @@ def _interactions(context: Context) -> list[Term]:
     left, left_owners = leading_terms(context.variables, terms, size)
     mains = np.array([len(term) == 1 for term in terms])
     is_main = left_owners[mains].any(axis=0)
-    right, right_owners = left[is_main], left_owners[mains][:, is_main]
+    right_owners = left_owners[mains][:, is_main]
     df = np.outer(left_owners.sum(axis=1), right_owners.sum(axis=1))
     evidence = np.zeros(df.shape)
     for signal in standardised(context.signals[:4]).astype(np.float32):
-        variance = (np.square(left) * (2 + signal**2)) @ np.square(right).T / 3
-        squares = np.square((left * signal) @ right.T) / (variance + 1e-3)
+        squares = _product_squares(left, is_main, signal)
         evidence = np.maximum(evidence, left_owners @ squares @ right_owners.T - 1.5 * df)
     found: dict[Term, None] = {}
     floor = -1.0 if _is_small(context) and len(members) <= 5 else 4.0
@@ -151,3 +157,15 @@ def _interactions(context: Context) -> list[Term]:
         if members[b] not in terms[a] and term not in context.terms and is_wanted:
             found[term] = None
     return [*present, *found]
+
+
+def _product_squares(terms: Floats, is_main: Bools, signal: Floats) -> Floats:
+    """The squared z, against `signal`, of each term's product with each main one."""
+
+    def sums(rows: slice) -> Floats:
+        left, right, own = terms[:, rows], terms[is_main, rows], signal[rows]
+        variance = (np.square(left) * (2 + own**2)) @ np.square(right).T / 3
+        return np.array([(left * own) @ right.T, variance])
+
+    score, variance = summed(sums, len(signal))
+    return np.square(score) / (variance + 1e-3)

@@ -14,6 +14,8 @@ from featroles.table.table import BLOCK_CELLS
 
 USUAL_SIZE = 8
 LARGEST_SIZE = 32
+# Long columns are loaded this many at a time, so that threads can sort them side by side.
+_LEAST_RUN = 8
 
 
 def response_of(variables: Variables, j: int) -> Response:
@@ -41,14 +43,14 @@ def scan_context(
     """Each candidate's log p-value, and the size of basis that suits it. Memory is bounded."""
     variables = context.variables
     logs, sizes = np.zeros(len(candidates)), np.ones(len(candidates), dtype=np.intp)
-    step = max(1, BLOCK_CELLS // (size * variables.n_rows))
+    step = max(_LEAST_RUN, BLOCK_CELLS // (size * variables.n_rows))
     for start in range(0, len(candidates), step):
         run = [int(j) for j in candidates[start : start + step]]
         variables.load(run, size)
-        probes = [main_probe(variables, j, size) for j in run]
-        logs[start : start + step], best = context.test(probes)
-        for k, (j, (_, counts)) in enumerate(zip(run, probes, strict=True)):
-            more = counts[best[k]] - len(variables.terms(j, 1))
+        found, _, counts = context.test_in_turn(lambda j: main_probe(variables, j, size), run)
+        logs[start : start + step] = found
+        for k, j in enumerate(run):
+            more = counts[k] - variables.width((j,), 1)
             sizes[start + k] += max(0, more) // max(variables.growth(j), 1)
     return logs, sizes
 

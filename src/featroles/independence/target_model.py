@@ -10,7 +10,7 @@ from featroles.arrays import Bools, Floats, Ints
 from featroles.independence.context import Context, Term
 from featroles.independence.members import MAIN_COST, guarded, member_log_p, suspects
 from featroles.independence.products import Effort, ProductScan, Reach, reach
-from featroles.independence.refine import is_affordable, leading_terms, probe, refine, with_term
+from featroles.independence.refine import is_affordable, leading_terms, refine, try_steps, with_term
 from featroles.independence.score import LARGEST_SIZE, ScoreTest, scan_context
 from featroles.independence.screen import standardised
 
@@ -204,7 +204,7 @@ class TargetModel:
                 ]
             )
         ]
-        logs, best = self.context.test([probe(self.variables, *step) for step in steps])
+        logs, best, _ = try_steps(self.context, steps)
         if not steps or logs.min() >= log_level:
             return []
         k = int(logs.argmin())

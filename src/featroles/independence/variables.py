@@ -1,34 +1,25 @@
 """Every column, whatever its type, as a few numeric terms."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from itertools import zip_longest
 from math import prod
 
 import numpy as np
-from scipy.special import ndtri
 
 from featroles.arrays import Floats, Ints, Positions
-from featroles.kernels.expansion import smooth_basis
+from featroles.independence.smooth import Ranking, smooth_terms
+from featroles.parallel import on_threads
+from featroles.row_runs import is_long, over_rows
 from featroles.table.dataset import Target
 from featroles.table.table import BLOCK_CELLS, Table
 
 # Levels past this many, and levels seen once, are pooled.
 MAX_LEVELS = 400
 _CACHE_BYTES = 200_000_000
+_RANKED_ROWS = 20_000_000
+# Fewer cells than this are expanded sooner than threads can share them.
+_THREADED_CELLS = 50_000
 _DAYS_IN_YEAR = 365.2425
-
-
-@cache
-def _normal_quantiles() -> Floats:
-    return ndtri((np.arange(2**16) + 0.5) / 2**16)
-
-
-def smooth_terms(values: Floats, size: int) -> Floats:
-    """Up to `size` orthonormal smooth functions of `values`, plainest first."""
-    out = np.empty((size, len(values)))
-    values = np.array(values, dtype=np.float64)
-    return out[: smooth_basis(values, np.argsort(values), _normal_quantiles(), out)]
 
 
 def level_terms(codes: Floats) -> Floats:
@@ -64,6 +55,21 @@ def _calendar_terms(days: Floats) -> list[Floats]:
     return [wave - wave.mean() for wave in waves]
 
 
+def _multiplied(factors: list[Floats], order: Ints) -> Floats:
+    """Every product of one term from each factor, rearranged from row-major into `order`."""
+    out = np.empty((len(order), factors[0].shape[1]))
+
+    def multiply(rows: slice) -> None:
+        block = factors[0][:, rows]
+        for factor in factors[1:]:
+            block = (block[:, None] * factor[:, rows]).reshape(-1, block.shape[1])
+        out[places, rows] = block
+
+    places = np.argsort(order)
+    over_rows(multiply, out.shape[1])
+    return out
+
+
 class Variables:
     """The features, numbered by position, and the target after them.
 
@@ -81,6 +87,8 @@ class Variables:
         self._most: dict[int, int] = {}
         self._has_gaps: set[int] = set()
         self._bytes = 0
+        self._firsts: dict[int, int] = {}
+        self._rankings: dict[int, Ranking] = {}
 
     def members(self, j: int) -> Sequence[int]:
         return self.blocks.get(j, (j,))
@@ -125,21 +133,25 @@ class Variables:
 
     def product(self, term: Sequence[int], size: int) -> tuple[Floats, list[int]]:
         """The products of several variables' terms, and how many there are at sizes 1, 2, ..."""
-        block = self.terms(term[0], size)
+        factors = [self.terms(j, size) for j in term]
         if len(term) == 1:
-            first, growth = len(self.terms(term[0], 1)), self.growth(term[0])
-            return block, [min(first + growth * k, len(block)) for k in range(size)]
-        grade = self._grades(term[0], size)
-        for j in term[1:]:
-            block = (block[:, None] * self.terms(j, size)).reshape(-1, self.n_rows)
-            grade = np.maximum.outer(grade, self._grades(j, size)).ravel()
-        if size > 1:
-            block = block[np.argsort(grade, kind="stable")]
+            first, growth = self._first(term[0]), self.growth(term[0])
+            return factors[0], [min(first + growth * k, len(factors[0])) for k in range(size)]
+        grade = self._grades(term[0], len(factors[0]), size)
+        for j, factor in zip(term[1:], factors[1:], strict=True):
+            grade = np.maximum.outer(grade, self._grades(j, len(factor), size)).ravel()
+        block = _multiplied(factors, np.argsort(grade, kind="stable"))
         return block, np.bincount(grade, minlength=size).cumsum().tolist()
 
     def width(self, term: Sequence[int], size: int) -> int:
         """How many rows `product` would have, at most."""
-        return prod(len(self.terms(j, 1)) + (size - 1) * self.growth(j) for j in term)
+        return prod(self._first(j) + (size - 1) * self.growth(j) for j in term)
+
+    def _first(self, j: int) -> int:
+        """The number of terms at size 1, which outlasts the terms' own place in the cache."""
+        if j not in self._firsts:
+            self._firsts[j] = len(self.terms(j, 1))
+        return self._firsts[j]
 
     def growth(self, j: int) -> int:
         """How many terms a variable gains, at most, from one size to the next."""
@@ -150,24 +162,46 @@ class Variables:
             for k in self.members(j)
         )
 
-    def _grades(self, j: int, size: int) -> Ints:
-        extra = np.arange(1, len(self.terms(j, size)) + 1) - len(self.terms(j, 1))
+    def _grades(self, j: int, count: int, size: int) -> Ints:
+        extra = np.arange(1, count + 1) - self._first(j)
         return np.clip(-(-extra // max(self.growth(j), 1)), 0, size - 1)
 
     def load(self, columns: Positions, size: int) -> None:
         """Read many columns at once, which costs far less than one at a time."""
         wanted = [j for j in columns if j != self.target and self._terms.get(j, (0,))[0] < size]
-        if len(wanted) > 1 and len(wanted) * self.n_rows <= BLOCK_CELLS:
-            for j, values in zip(wanted, self.table.block(wanted), strict=True):
-                self._expand(j, values, size)
+        if is_long(self.n_rows):
+            numeric = [j for j in wanted if not self.is_category(j)]
+            self._rank(numeric[: _RANKED_ROWS // self.n_rows])
+        elif len(wanted) > 1 and len(wanted) * self.n_rows <= BLOCK_CELLS:
+            block = self.table.block(wanted)
+            each = on_threads if block.size >= _THREADED_CELLS else map
+            found = each(lambda k: self._expand(wanted[k], block[k], size), range(len(wanted)))
+            for j, (built, terms) in zip(wanted, found, strict=True):
+                self._remember(j, built, terms)
+
+    def _rank(self, columns: list[int]) -> None:
+        """Keep long columns' rankings, which are far smaller than their terms and dearer."""
+        new = [j for j in columns if j not in self._rankings]
+        rankings = on_threads(lambda j: Ranking.of(self.values(j)), new)
+        self._rankings.update(zip(new, rankings, strict=True))
+        self._rankings.update({j: self._rankings.pop(j) for j in columns})
+        while len(self._rankings) > max(_RANKED_ROWS // self.n_rows, 1):
+            del self._rankings[next(iter(self._rankings))]
 
     def _column_terms(self, j: int, size: int) -> Floats:
         built, terms = self._terms.get(j, (0, None))
         if terms is None or built < size:
-            terms = self._expand(j, self.values(j), size)
+            if is_long(self.n_rows) and not self.is_category(j):
+                self._rank([j])
+            built, terms = self._expand(j, self.values(j), size)
+            self._remember(j, built, terms)
+        else:
+            # The cache forgets what was used longest ago.
+            self._terms[j] = self._terms.pop(j)
         return terms[: self._base[j] + size]
 
-    def _expand(self, j: int, values: Floats, size: int) -> Floats:
+    def _expand(self, j: int, values: Floats, size: int) -> tuple[int, Floats]:
+        """The largest size that the terms serve, and the terms. Threads may call it together."""
         if self.is_category(j):
             terms = level_terms(values)
             self._base[j], size = len(terms), MAX_LEVELS
@@ -176,15 +210,14 @@ class Variables:
             if self._base[j] and j not in self.blocks:
                 self._has_gaps.add(j)
             size = max(size, 2)
-            terms = smooth_terms(values, size + self._base[j])
+            terms = smooth_terms(values, size + self._base[j], self._rankings.get(j))
             if len(terms) < size + self._base[j]:
                 terms, size, self._most[j] = terms.copy(), MAX_LEVELS, len(terms)
             if j != self.target and self.table.names[j] in self.table.dates:
                 waves, first = _calendar_terms(values), 1 + self._base[j]
                 self._base[j] += len(waves)
                 terms = np.vstack([terms[:first], *waves, terms[first:]])
-        self._remember(j, size, terms)
-        return terms
+        return size, terms
 
     def _remember(self, j: int, size: int, terms: Floats) -> None:
         if j in self._terms:

@@ -7,20 +7,17 @@ import numpy as np
 from scipy.linalg import lapack
 
 from featroles.arrays import Floats, Ints
-
-_CHUNK_CELLS = 1_000_000
+from featroles.row_runs import cross, over_rows, summed
 
 
 def gram(design: Floats, weights: Floats | None = None) -> Floats:
     """``design @ diag(weights) @ design.T``, with a bounded work area."""
-    if weights is None:
-        return design @ design.T
-    step = max(1024, _CHUNK_CELLS // len(design))
-    roots, total = np.sqrt(weights), np.zeros((len(design), len(design)))
-    for start in range(0, design.shape[1], step):
-        part = design[:, start : start + step] * roots[start : start + step]
-        total += part @ part.T
-    return total
+
+    def product(rows: slice) -> Floats:
+        part = design[:, rows] if weights is None else design[:, rows] * np.sqrt(weights[rows])
+        return part @ part.T
+
+    return summed(product, design.shape[1])
 
 
 def inverse(matrix: Floats) -> Floats:
@@ -53,7 +50,8 @@ def indicators(labels: Ints, n_classes: int) -> Floats:
 
 def effect_penalties(design: Floats, strength: float) -> Floats:
     """Ridge penalties that give a rare level's effect the same prior as a common one's."""
-    peak = np.maximum(design.max(axis=1), -design.min(axis=1))
+    peaks = over_rows(lambda rows: np.abs(design[:, rows]).max(axis=1), design.shape[1])
+    peak = np.max(peaks, axis=0)
     penalties = strength * np.maximum(peak**2 / 4, 1.0)
     penalties[0] = 1e-3
     return penalties
@@ -74,12 +72,17 @@ def fit_softmax(
     Hessians, one for each class, that are near enough to begin with.
     """
     mass = np.ones(design.shape[1]) if weights is None else weights
-    observed = (outcomes * mass) @ design.T
+    observed = cross(outcomes, design, weights)
 
     def evaluate(coefficients: Floats) -> tuple[Floats, Floats, float]:
-        fitted, normaliser = probabilities(coefficients @ design)
+        fitted = np.empty(outcomes.shape)
+
+        def normaliser(rows: slice) -> float:
+            fitted[:, rows], logs = probabilities(coefficients @ design[:, rows])
+            return float(mass[rows] @ logs)
+
         penalty = np.vdot(coefficients, 0.5 * penalties * coefficients - observed)
-        return coefficients, fitted, float(mass @ normaliser + penalty)
+        return coefficients, fitted, float(summed(normaliser, len(mass)) + penalty)
 
     current = evaluate(start)
     counts = np.append(observed[:, 0], mass.sum() - observed[:, 0].sum()).clip(1e-3)
@@ -91,7 +94,7 @@ def fit_softmax(
     gain = 0.0
     for _ in range(50):
         coefficients, fitted, loss = current
-        gradient = observed - (fitted * mass) @ design.T - penalties * coefficients
+        gradient = observed - cross(fitted, design, weights) - penalties * coefficients
         # Near the optimum the curvature no longer changes, and the last one serves.
         if blocks is None or gain > 0.01 * loss:
             ridge = np.diag(penalties)
@@ -130,9 +133,7 @@ def newton_step(
     for _ in range(12):
         if size <= 1e-3 * first:
             break
-        change = direction @ design
-        change -= np.einsum("kn,kn->n", fitted, change)
-        curved = (fitted * change * mass) @ design.T + penalties * direction
+        curved = _hessian_times(design, fitted, mass, direction) + penalties * direction
         length = size / np.vdot(direction, curved)
         step += length * direction
         rest -= length * curved
@@ -140,3 +141,12 @@ def newton_step(
         size, previous = np.vdot(rest, better), size
         direction = better + size / previous * direction
     return step
+
+
+def _hessian_times(design: Floats, fitted: Floats, mass: Floats, direction: Floats) -> Floats:
+    def product(rows: slice) -> Floats:
+        change = direction @ design[:, rows]
+        change -= np.einsum("kn,kn->n", fitted[:, rows], change)
+        return (fitted[:, rows] * change * mass[rows]) @ design[:, rows].T
+
+    return summed(product, len(mass))

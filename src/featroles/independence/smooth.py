@@ -1,0 +1,86 @@
+"""Orthonormal smooth functions of one numeric column."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtri
+
+from featroles.arrays import Floats, Ints
+from featroles.kernels import expansion
+from featroles.row_runs import is_long, over_rows, summed
+
+# A Cholesky factor squares the condition number. A term with less than this share of its own goes
+# to Gram-Schmidt instead.
+_LEAST_SHARE = 1e-7
+
+
+@cache
+def _normal_quantiles() -> Floats:
+    return ndtri((np.arange(2**16) + 0.5) / 2**16)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """What sorting a column tells; see `expansion.rank_rows`. It is the dear part of a basis."""
+
+    places: Ints
+    summary: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Ranking":
+        values, places = _plain(values), np.empty(len(values), np.int32)
+        return cls(places, expansion.rank_rows(values, _order(values), _normal_quantiles(), places))
+
+
+def smooth_terms(values: Floats, size: int, ranking: Ranking | None = None) -> Floats:
+    """Up to `size` orthonormal smooth functions of `values`, plainest first."""
+    values = _plain(values)
+    ranking = ranking or Ranking.of(values)
+    out = np.empty((size, len(values)))
+    column = values, ranking.places, _normal_quantiles(), ranking.summary
+    if is_long(len(values)) and (count := _in_two_passes(column, out)):
+        return out[:count]
+    return out[: expansion.smooth_basis(*column, out)]
+
+
+def _in_two_passes(column: tuple[Floats, Ints, Floats, Floats], out: Floats) -> int:
+    """`smooth_basis` from the plain terms' products with each other; 0 if that is unsafe."""
+    n_rows = out.shape[1]
+
+    def products(rows: slice) -> Floats:
+        terms = out[: expansion.plain_terms(*column, rows.start, rows.stop, out), rows]
+        return np.vstack([terms.sum(axis=1), terms @ terms.T])
+
+    moments = summed(products, n_rows) / n_rows
+    means, squares = moments[0], moments[1:]
+    try:
+        factor = np.linalg.cholesky(squares - np.outer(means, means))
+    except np.linalg.LinAlgError:
+        return 0
+    # The inverse's entries show collinearity that builds up over several terms; pivots would not.
+    mixture = np.tril(np.linalg.inv(factor))
+    if not (mixture**2 * squares.diagonal() < 1 / _LEAST_SHARE).all():
+        return 0
+
+    def mix(rows: slice) -> None:
+        terms = out[: len(means), rows]
+        np.matmul(mixture, terms - means[:, None], out=terms)
+
+    over_rows(mix, n_rows)
+    return len(means)
+
+
+def _plain(values: Floats) -> Floats:
+    """The one array type that the kernels are compiled for."""
+    is_plain = values.dtype == np.float64 and values.flags.carray
+    return values if is_plain else np.array(values, dtype=np.float64)
+
+
+def _order(values: Floats) -> Ints:
+    """Flags and small counts take a radix sort, which is several times quicker."""
+    if values[0] % 1 == 0 and values.min() >= 0 and values.max() < 256:
+        small = values.astype(np.uint8)
+        if (small == values).all():
+            return small.argsort(kind="stable")
+    return values.argsort()
