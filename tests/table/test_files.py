@@ -159,7 +159,7 @@ def test_parquet_files_and_folders(tmp_path, monkeypatch, on_disk):
         frame[2 * part : 2 * part + 2].to_parquet(folder / "rows.parquet", index=False)
     (tmp_path / "many" / "_SUCCESS").touch()
     table = as_table(tmp_path / "one.parquet")
-    assert isinstance(table.store, arrow.ParquetStore) == on_disk
+    assert isinstance(table.store, arrow.MappedStore) == on_disk
     assert_same(pickle.loads(pickle.dumps(table)), frame)
     assert_same(as_table(tmp_path / "many"), frame.assign(part=np.arange(30) // 2))
     np.testing.assert_array_equal(

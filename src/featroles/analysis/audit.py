@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from featroles.analysis import audit_leaks, audit_rows
-from featroles.analysis.audit_combinations import find_combinations
+from featroles.analysis.audit_combinations import MAX_COLUMNS, find_combinations
 from featroles.analysis.audit_copies import constants_and_copies, merge_groups
 from featroles.analysis.audit_identifiers import find_identifiers
 from featroles.analysis.audit_profile import Profile, concatenate, count_gaps, profile_block, spans
 from featroles.arrays import Bools, Ints
 from featroles.findings import Finding, Name
+from featroles.parallel import on_threads
 from featroles.table.dataset import Dataset
 from featroles.table.names import find_column
 from featroles.table.table import Table
@@ -96,12 +97,14 @@ def _screen(dataset: Dataset, rows: Ints, is_categorical: Bools) -> tuple[Profil
     """Every column's profile on a few rows, and whether it might leak the target."""
     table, target = dataset.features, dataset.target
     outcome, has_classes = target.values[rows], target.classes is not None
-    profiles, suspects = [], []
-    for part in spans(np.arange(table.n_columns), len(rows)):
+
+    def look(part: Ints) -> tuple[Profile, Bools]:
         block = table.cells(part, rows)
-        profiles.append(profile_block(block))
-        suspects.append(audit_leaks.suspects(block, outcome, has_classes, is_categorical[part]))
-    return concatenate(profiles), np.concatenate(suspects)
+        suspects = audit_leaks.suspects(block, outcome, has_classes, is_categorical[part])
+        return profile_block(block), suspects
+
+    found = on_threads(look, spans(np.arange(table.n_columns), len(rows)))
+    return concatenate([own for own, _ in found]), np.concatenate([own for _, own in found])
 
 
 def _redundancies(
@@ -119,8 +122,9 @@ def _redundancies(
     searched = is_numeric.copy()
     for group in copies:
         searched[sorted((j for j in group if is_numeric[j]), key=by_name)[1:]] = False
-    columns = np.array(sorted(np.flatnonzero(searched).tolist(), key=by_name), dtype=np.intp)
-    sets = find_combinations(table, columns, n_gaps)
+    columns, sets = np.flatnonzero(searched).tolist(), []
+    if 2 <= len(columns) <= MAX_COLUMNS:
+        sets = find_combinations(table, np.array(sorted(columns, key=by_name)), n_gaps)
     # A copy that went through float32 or a CSV file has lost ranks, but is still on a line.
     pairs = [members for members in sets if len(members) == 2]
     return named(merge_groups(copies + pairs)), named([s for s in sets if len(s) > 2])

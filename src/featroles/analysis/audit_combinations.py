@@ -17,8 +17,6 @@ SPARE_ROWS = 10
 
 def find_combinations(table: Table, columns: Ints, n_gaps: Ints) -> list[list[int]]:
     """Minimal dependent sets among `columns`; each ends with a column that the others give."""
-    if not 2 <= len(columns) <= MAX_COLUMNS:
-        return []
     complete = table
     if len(gappy := columns[n_gaps[columns] > 0]):
         usable = np.ones(table.n_rows, dtype=bool)

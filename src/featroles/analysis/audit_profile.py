@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featroles.arrays import Bools, Floats, Ints
-from featroles.table.stores import DenseStore, SparseStore
+from featroles.parallel import on_threads
+from featroles.table.stores import ColumnStore, DenseStore, MappedStore, SparseStore
 from featroles.table.table import BLOCK_CELLS, Table
 
 Hashes = NDArray[np.uint64]
@@ -83,12 +84,11 @@ def profile_table(table: Table, columns: Ints, rows: Ints | None = None) -> Prof
     if rows is None and (matrix := sparse_columns(table, columns)) is not None:
         parts = spans(np.arange(len(columns)), 1 + matrix.nnz // len(columns), BLOCK_CELLS)
         return concatenate([_profile_sparse(matrix[:, part], keys) for part in parts])
-    return concatenate(
-        [
-            profile_block(table.block(part) if rows is None else table.cells(part, rows), keys)
-            for part in spans(columns, len(keys))
-        ]
-    )
+
+    def profile(part: Ints) -> Profile:
+        return profile_block(table.block(part) if rows is None else table.cells(part, rows), keys)
+
+    return concatenate(on_threads(profile, spans(columns, len(keys))))
 
 
 def _profile_sparse(matrix: Any, keys: Hashes) -> Profile:
@@ -135,17 +135,30 @@ def _summarise(values: Floats, keys: Hashes, starts: Ints) -> Profile:
 def count_gaps(table: Table) -> Ints:
     """The number of gaps in each column."""
     counts = np.zeros(table.n_columns, dtype=np.intp)
-    suspects = np.arange(table.n_columns)
-    store = table.store
-    if isinstance(store, DenseStore | SparseStore):
-        if store.matrix.dtype.kind != "f":
-            return counts
-        # A sum is one pass in the matrix's own order, and any gap spoils it.
-        with np.errstate(all="ignore"):
-            suspects = np.flatnonzero(np.isnan(store.matrix.sum(axis=0))[table.sources])
+    suspects = np.flatnonzero(_may_have_gaps(table))
     if len(suspects) and (matrix := sparse_columns(table, suspects)) is not None:
         counts[suspects] = np.diff(np.append(0, np.cumsum(np.isnan(matrix.data)))[matrix.indptr])
         return counts
-    for part in spans(suspects, store.n_rows, BLOCK_CELLS):
+
+    def count(part: Ints) -> None:
         counts[part] = np.isnan(table.block(part)).sum(axis=1)
+
+    on_threads(count, spans(suspects, table.store.n_rows, BLOCK_CELLS))
     return counts
+
+
+def _may_have_gaps(table: Table) -> Bools:
+    store = table.store
+    if isinstance(store, ColumnStore):
+        return np.array([store.columns[j].dtype.kind == "f" for j in table.sources.tolist()], bool)
+    if not isinstance(store, DenseStore | SparseStore):
+        return np.ones(table.n_columns, dtype=bool)
+    matrix = store.matrix
+    if matrix.dtype.kind != "f" or isinstance(store, MappedStore):
+        return np.full(table.n_columns, matrix.dtype.kind == "f")
+    # A sum is one pass in the matrix's own order, and any gap spoils it.
+    count = 1 if isinstance(store, SparseStore) else min(1 + matrix.size // (4 * BLOCK_CELLS), 8)
+    with np.errstate(all="ignore"):
+        slabs = np.array_split(matrix, count) if count > 1 else [matrix]
+        sums = on_threads(lambda slab: slab.sum(axis=0), slabs)
+    return np.isnan(sums).any(axis=0)[table.sources]

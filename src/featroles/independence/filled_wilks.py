@@ -17,19 +17,16 @@ class FilledWilks(Wilks):
 
     @classmethod
     def like(cls, test: Wilks) -> "FilledWilks":
-        return cls(test._correlations, test._starts, {})
-
-    def without_rows(self, rows: Ints) -> "FilledWilks":
-        return self.like(super().without_rows(rows))
+        return cls(test.correlations, test.starts, {})
 
     def separate(
         self, target: int, given: Ints, pool: Ints, sizes: range, candidates: Ints, log_alpha: float
     ) -> tuple[Floats, Ints]:
         found = untested(len(candidates), sizes)
         variables = np.concatenate([given, [target], pool, candidates])
-        columns, widths = self._columns(variables), self._widths[variables]
+        columns, widths = self.columns_of(variables), self.widths[variables]
         starts = np.concatenate([[0], widths.cumsum()])
-        correlations = self._correlations
+        correlations = self.correlations
         block = correlations.block(columns[: starts[len(variables) - len(candidates)]], columns)
         data = block, correlations.disjoint_blocks(columns, widths), starts, correlations.n_rows
         separate_blocks(*data, len(given), pool, sizes.start, candidates, log_alpha, *found)

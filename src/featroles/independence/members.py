@@ -12,6 +12,7 @@ from featroles.independence.score import USUAL_SIZE, main_probe
 from featroles.independence.screen import Screen, standardised
 from featroles.independence.smooth import smooth_terms
 from featroles.learners.corners import corner_terms
+from featroles.row_runs import stacked
 
 # The part of a column's error rate that goes to its interactions.
 _INTERACTION_SHARE = 0.15
@@ -55,9 +56,13 @@ def guarded(null: Context, j: int, screen: Screen) -> Context:
     # This model only proposes terms, so it may ignore how the rows hang together.
     plain, response = Rows(rows.count, rows.weights), Response(own[None], with_spread=False)
     column = refine(Context(variables, plain, response, terms), screen, level=0.3)
-    extra = [*_awkward_terms(column, own), _index_terms(column), _index_terms(null)]
-    added = np.concatenate(extra)[: max(null.room // 2, 0)]
-    richer = null.changed({**null.terms, **column.terms}, added)
+    terms = {**null.terms, **column.terms}
+    extra = [*_awkward_terms(column, own), _index_terms(column)]
+    # On a long table each of these holds some hundred megabytes.
+    del column
+    added = stacked([*extra, _index_terms(null)])[: max(null.room // 2, 0)]
+    del extra
+    richer = null.changed(terms, added)
     return refine(richer, screen, level=0.3) if richer.design.size <= _REFINED_CELLS else richer
 
 
@@ -106,7 +111,7 @@ def _index_terms(context: Context) -> Floats:
         return np.empty((0, context.rows.count))
     size = min(_INDEX_SIZE, 2 + context.rows.used // 100)
     indices = context.coefficients[:3] @ context.design
-    return np.concatenate([smooth_terms(index.round(9), size) for index in indices])
+    return stacked([smooth_terms(index.round(9), size) for index in indices])
 
 
 def suspects(context: Context) -> set[int]:

@@ -3,22 +3,35 @@
 A screen only ranks. Its evidence is on the scale of a squared z, and no verdict rests on it.
 """
 
-import tempfile
+from collections.abc import Iterable
 from copy import copy
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
 from featroles.arrays import Floats, Ints
 from featroles.kernels import bits
-from featroles.kernels.histograms import MAX_BINS, MAX_LEVELS, WIDTH, bin_columns, bin_evidence
-from featroles.parallel import dask_client, run_tasks
-from featroles.table.stores import DenseStore, SparseStore
+from featroles.kernels.histograms import (
+    GROUP,
+    MAX_BINS,
+    MAX_LEVELS,
+    WIDTH,
+    bin_columns,
+    bin_edges,
+    bin_evidence,
+)
+from featroles.parallel import dask_client, on_threads
+from featroles.row_runs import over_rows
+from featroles.table.mapped import release, scratch_array
+from featroles.table.stores import DenseStore, MappedStore, SparseStore
 from featroles.table.table import Table
 
 # Past this many cells the bins go to a temporary file, which keeps the work area bounded.
-_CELLS_IN_MEMORY = 300_000_000
-_CELLS_PER_TASK = 4_000_000
+_CELLS_IN_MEMORY = 120_000_000
+_CELLS_PER_TASK = 1_000_000
+# A row-major matrix is binned in tiles that fit the cache.
+_TILE_ROWS, _TILE_COLUMNS = 1024, 96
 _SAMPLE_ROWS = 512
 _PLANES = 6
 # Fewer columns than this are screened sooner than the signals can be sent to a cluster.
@@ -39,26 +52,42 @@ class Screen(Protocol):
 
 def make_screen(table: Table, n_jobs: int | None = 1) -> Screen:
     """The screen that suits `table`; a wide one goes to joblib's Dask backend, if that is on."""
-    screen = _local_screen(table, n_jobs)
+    screen = _local_screen(table)
     if table.n_columns >= _SPREAD_COLUMNS and (client := dask_client(n_jobs)):
         return SpreadScreen(screen, table.n_columns, client)
     return screen
 
 
-def _local_screen(table: Table, n_jobs: int | None) -> "LocalScreen":
-    """Bit sets for a binary matrix, the non-zeros of a sparse one, and bins for all else."""
+def _local_screen(table: Table) -> "LocalScreen":
+    """Bit sets for a binary table, the non-zeros of a sparse one, and bins for all else."""
     store = table.store
-    if isinstance(store, DenseStore | SparseStore):
-        top = table.cells(np.arange(table.n_columns), np.arange(min(table.n_rows, 16)))
-        if table.rows is None and ((top == 0) | (top == 1)).all():
-            sets, binary = bits.pack_binary(store.matrix)
-            if binary[table.sources].all():
-                return BitScreen(sets, table.sources, table.n_rows)
-        if isinstance(store, SparseStore) and store.matrix.nnz < 0.1 * np.prod(store.matrix.shape):
-            return SparseScreen(
-                store.matrix if table.rows is None else store.matrix[table.rows], table.sources
-            )
-    return BinScreen(table, n_jobs)
+    cells = table.n_rows * table.n_columns
+    # A bit for every cell of a very sparse matrix would dwarf the matrix.
+    is_thin = isinstance(store, SparseStore) and cells > _CELLS_IN_MEMORY + 100 * store.matrix.nnz
+    if not is_thin and (screen := _bit_screen(table)):
+        return screen
+    if isinstance(store, SparseStore) and store.matrix.nnz < 0.1 * np.prod(store.matrix.shape):
+        return SparseScreen(
+            store.matrix if table.rows is None else store.matrix[table.rows], table.sources
+        )
+    return BinScreen(table)
+
+
+def _bit_screen(table: Table) -> "BitScreen | None":
+    store, columns = table.store, np.arange(table.n_columns)
+    corner = table.cells(columns[:: 1 + len(columns) // 64], np.arange(min(table.n_rows, 16)))
+    if not ((corner == 0) | (corner == 1)).all():
+        return None
+    is_matrix = isinstance(store, DenseStore | SparseStore) and not isinstance(store, MappedStore)
+    if is_matrix and table.rows is None:
+        sets, binary = bits.pack_binary(store.matrix)  # type: ignore[attr-defined]
+        return BitScreen(sets, table.sources, table.n_rows) if binary[table.sources].all() else None
+    sets = bits.empty_sets(table.n_columns, table.n_rows)
+    for span in table.spans():
+        sets[span], binary = bits.pack_binary(table.block(span).T)
+        if not binary.all():
+            return None
+    return BitScreen(sets, columns, table.n_rows)
 
 
 def standardised(signals: Floats) -> Floats:
@@ -71,9 +100,8 @@ def standardised(signals: Floats) -> Floats:
 class BinScreen:
     """Each cell as one byte: a quantile bin or a level."""
 
-    def __init__(self, table: Table, n_jobs: int | None) -> None:
+    def __init__(self, table: Table) -> None:
         shape = (table.n_columns, table.n_rows)
-        self.n_jobs = n_jobs
         self.n_levels = np.zeros(table.n_columns, dtype=np.int64)
         for name, levels in table.levels.items():
             if name in table.positions:
@@ -81,24 +109,52 @@ class BinScreen:
         self.n_bins = int(np.clip(table.n_rows // 12, 4, MAX_BINS))
         width = max(self.n_bins, min(int(self.n_levels.max(initial=0)), MAX_LEVELS)) + 1
         self.counts = np.zeros((table.n_columns, width), dtype=np.int32)
-        if shape[0] * shape[1] > _CELLS_IN_MEMORY:
-            with tempfile.TemporaryFile() as file:
-                self.codes = np.asarray(np.memmap(file, dtype=np.uint8, mode="w+", shape=shape))
+        is_large = shape[0] * shape[1] > _CELLS_IN_MEMORY
+        self.codes = scratch_array(shape, np.uint8) if is_large else np.empty(shape, np.uint8)
+        if isinstance(table.store, DenseStore) and table.store.is_row_major:
+            count = min(shape[0], max(8, shape[0] // _TILE_COLUMNS))
+            runs = np.array_split(np.arange(table.n_columns), count)
+            on_threads(partial(self._bin_in_tiles, table), runs)
         else:
-            self.codes = np.empty(shape, dtype=np.uint8)
-        spans = list(table.spans())
-        run_tasks(_bin_span, (self, table), spans, n_jobs=n_jobs, in_place=True)
+            on_threads(partial(self._bin_whole, table), list(table.spans()))
+
+    def _bin_whole(self, table: Table, span: Ints) -> None:
+        block = table.block(span)
+        self._bin(span, block.take(_sample_rows(table), axis=1), [(0, block)])
+
+    def _bin_in_tiles(self, table: Table, span: Ints) -> None:
+        step = _TILE_ROWS * _TILE_COLUMNS // len(span)
+        tiles = (
+            (at, table.cells(span, np.arange(at, min(at + step, table.n_rows))))
+            for at in range(0, table.n_rows, step)
+        )
+        self._bin(span, table.cells(span, _sample_rows(table)), tiles)
+
+    def _bin(self, span: Ints, samples: Floats, tiles: Iterable[tuple[int, Floats]]) -> None:
+        here, edges = slice(span[0], span[-1] + 1), bin_edges(np.sort(samples), self.n_bins)
+        for at, tile in tiles:
+            bin_columns(tile, edges, self.n_levels[here], at, self.codes[here], self.counts[here])
+        release(self.codes)
 
     def evidence(self, signals: Floats, columns: Ints) -> Floats:
-        n_rows = signals.shape[1]
-        lanes = np.zeros((-(-len(signals) // WIDTH), n_rows, WIDTH), dtype=np.float32)
-        for k, lane in enumerate(lanes):
-            part = signals[k * WIDTH : (k + 1) * WIDTH]
-            lane[:, : len(part)] = part.T
-        step = max(1, _CELLS_PER_TASK // n_rows)
-        runs = [columns[at : at + step] for at in range(0, max(len(columns), 1), step)]
-        parts = run_tasks(_screen_run, (self, lanes), runs, n_jobs=self.n_jobs, in_place=True)
-        return np.concatenate(parts)[:, : len(signals)]
+        n_rows, ordered = signals.shape[1], self.n_levels == 0
+        lane = np.zeros((n_rows, WIDTH), dtype=np.float32)
+        found = np.empty((-(-len(signals) // WIDTH), len(columns), WIDTH), dtype=np.float32)
+        width = max(GROUP // 2, _CELLS_PER_TASK // n_rows)
+        runs = [slice(at, at + width) for at in range(0, len(columns), width)]
+        chosen = columns.astype(np.int64)
+
+        def fill(part: Floats, rows: slice) -> None:
+            lane[rows, : len(part)] = part[:, rows].T
+
+        def screen(out: Floats, run: slice) -> None:
+            bin_evidence(self.codes, self.counts, ordered, chosen[run], lane, out[run])
+            release(self.codes)
+
+        for k, out in enumerate(found):
+            over_rows(partial(fill, signals[k * WIDTH : (k + 1) * WIDTH]), n_rows)
+            on_threads(partial(screen, out), runs)
+        return np.concatenate(list(found), axis=1)[:, : len(signals)]
 
     def known_cells(self) -> Ints:
         return self.counts[:, :-1].sum(axis=1)
@@ -110,28 +166,8 @@ class BinScreen:
         return part
 
 
-def _bin_span(shared: tuple[BinScreen, Table], span: Ints) -> None:
-    screen, table = shared
-    block, here = table.block(span), slice(span[0], span[-1] + 1)
-    rows = np.linspace(0, table.n_rows - 1, min(table.n_rows, _SAMPLE_ROWS)).astype(np.intp)
-    samples = np.sort(block.take(rows, axis=1), axis=1)
-    bin_columns(
-        block,
-        samples,
-        screen.n_levels[here],
-        screen.n_bins,
-        screen.codes[here],
-        screen.counts[here],
-    )
-
-
-def _screen_run(shared: tuple[BinScreen, Floats], columns: Ints) -> Floats:
-    screen, lanes = shared
-    out = np.empty((len(lanes), len(columns), WIDTH), dtype=np.float32)
-    ordered = screen.n_levels == 0
-    for lane, part in zip(lanes, out, strict=True):
-        bin_evidence(screen.codes, screen.counts, ordered, columns.astype(np.int64), lane, part)
-    return np.concatenate(list(out), axis=1)
+def _sample_rows(table: Table) -> Ints:
+    return np.linspace(0, table.n_rows - 1, min(table.n_rows, _SAMPLE_ROWS)).astype(np.intp)
 
 
 class BitScreen:
@@ -150,7 +186,11 @@ class BitScreen:
         steps = np.minimum(np.diff(running, axis=1, prepend=0), 2**_PLANES - 1).astype(np.uint8)
         masks = (1 << np.arange(_PLANES)).astype(np.uint8)
         planes = bits.pack_flags((steps[:, None] & masks[:, None]).reshape(-1, self.n_rows) > 0)
-        counts = bits.cross_counts(self.sets, self.sources[columns].astype(np.int64), planes)
+        chosen = self.sources[columns].astype(np.int64)
+        runs = np.array_split(chosen, 1 + len(chosen) * planes.size // (4 * _CELLS_PER_TASK))
+        counts = np.concatenate(
+            on_threads(lambda run: bits.cross_counts(self.sets, run, planes), runs)
+        )
         sums = counts.reshape(len(columns), len(signals), _PLANES) @ masks.astype(np.float64)
         ones = self.ones[columns, None]
         centred = (sums - ones * steps.mean(axis=1)) * step.T

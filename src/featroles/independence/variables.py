@@ -1,6 +1,6 @@
 """Every column, whatever its type, as a few numeric terms."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import zip_longest
 from math import prod
 
@@ -15,8 +15,8 @@ from featroles.table.table import BLOCK_CELLS, Table
 
 # Levels past this many, and levels seen once, are pooled.
 MAX_LEVELS = 400
-_CACHE_BYTES = 200_000_000
-_RANKED_ROWS = 20_000_000
+_CACHE_BYTES = 140_000_000
+_RANKED_ROWS = 16_000_000
 # Fewer cells than this are expanded sooner than threads can share them.
 _THREADED_CELLS = 50_000
 _DAYS_IN_YEAR = 365.2425
@@ -170,8 +170,7 @@ class Variables:
         """Read many columns at once, which costs far less than one at a time."""
         wanted = [j for j in columns if j != self.target and self._terms.get(j, (0,))[0] < size]
         if is_long(self.n_rows):
-            numeric = [j for j in wanted if not self.is_category(j)]
-            self._rank(numeric[: _RANKED_ROWS // self.n_rows])
+            self.rank(wanted)
         elif len(wanted) > 1 and len(wanted) * self.n_rows <= BLOCK_CELLS:
             block = self.table.block(wanted)
             each = on_threads if block.size >= _THREADED_CELLS else map
@@ -179,20 +178,23 @@ class Variables:
             for j, (built, terms) in zip(wanted, found, strict=True):
                 self._remember(j, built, terms)
 
-    def _rank(self, columns: list[int]) -> None:
-        """Keep long columns' rankings, which are far smaller than their terms and dearer."""
+    def rank(self, columns: Iterable[int]) -> None:
+        """Sort long columns side by side. A ranking is dearer than the terms, and far smaller."""
+        if not is_long(self.n_rows):
+            return
+        most = max(_RANKED_ROWS // self.n_rows, 1)
+        columns = [j for j in dict.fromkeys(columns) if not self.is_category(j)][:most]
         new = [j for j in columns if j not in self._rankings]
         rankings = on_threads(lambda j: Ranking.of(self.values(j)), new)
         self._rankings.update(zip(new, rankings, strict=True))
         self._rankings.update({j: self._rankings.pop(j) for j in columns})
-        while len(self._rankings) > max(_RANKED_ROWS // self.n_rows, 1):
+        while len(self._rankings) > most:
             del self._rankings[next(iter(self._rankings))]
 
     def _column_terms(self, j: int, size: int) -> Floats:
         built, terms = self._terms.get(j, (0, None))
         if terms is None or built < size:
-            if is_long(self.n_rows) and not self.is_category(j):
-                self._rank([j])
+            self.rank([j])
             built, terms = self._expand(j, self.values(j), size)
             self._remember(j, built, terms)
         else:

@@ -1,6 +1,7 @@
 """Wilks' test between blocks of columns: the linear test for mixed and gappy tables."""
 
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
@@ -25,21 +26,21 @@ class Wilks:
     def __init__(self, correlations: Correlations, starts: Ints, gaps: Mapping[int, Ints]) -> None:
         self.n_variables = len(starts) - 1
         self.has_score = all(len(rows) <= FEW_GAPS * correlations.n_rows for rows in gaps.values())
-        self._correlations = correlations
-        self._starts = starts
-        self._widths = np.diff(starts)
-        self._gaps = gaps
+        self.correlations = correlations
+        self.starts = starts
+        self.widths = np.diff(starts)
+        self.gaps = gaps
         self._known: dict[frozenset[int], Correlations] = {}
 
-    def without_rows(self, rows: Ints) -> "Wilks":
+    def without_rows(self, rows: Ints) -> Self:
         """The test on all rows but these, by a downdate of the shared cross-products."""
-        return Wilks(self._correlations.without_rows(rows), self._starts, self._gaps)
+        return type(self)(self.correlations.without_rows(rows), self.starts, self.gaps)
 
     def scan(self, target: int, given: Positions, candidates: Positions) -> Floats:
         correlations = self._where_known(given)
         variables = np.concatenate([given, [target], candidates]).astype(np.int64)
-        widths = self._widths[variables]
-        columns = self._columns(variables)
+        widths = self.widths[variables]
+        columns = self.columns_of(variables)
         n_given = int(widths[: len(given)].sum())
         n_fixed = n_given + int(widths[len(given)])
         cross = correlations.block(columns[:n_fixed], columns)
@@ -50,21 +51,21 @@ class Wilks:
         return log_p
 
     def family_score(self, child: int, parents: Positions) -> float:
-        columns = self._columns(np.array([*parents, child]))
-        return gaussian_bic(self._correlations, columns, len(columns) - int(self._widths[child]))
+        columns = self.columns_of(np.array([*parents, child]))
+        return gaussian_bic(self.correlations, columns, len(columns) - int(self.widths[child]))
 
-    def _columns(self, variables: Ints) -> Ints:
-        widths = self._widths[variables]
+    def columns_of(self, variables: Ints) -> Ints:
+        widths = self.widths[variables]
         ends = widths.cumsum()
-        return np.arange(ends[-1]) + (self._starts[variables + 1] - ends).repeat(widths)
+        return np.arange(ends[-1]) + (self.starts[variables + 1] - ends).repeat(widths)
 
     def _where_known(self, given: Positions) -> Correlations:
-        gappy = frozenset(v for v in given if v in self._gaps)
+        gappy = frozenset(v for v in given if v in self.gaps)
         if not gappy:
-            return self._correlations
+            return self.correlations
         if (found := self._known.get(gappy)) is None:
-            found = self._correlations.without_rows(np.concatenate([self._gaps[v] for v in gappy]))
-            whole = self._correlations
+            found = self.correlations.without_rows(np.concatenate([self.gaps[v] for v in gappy]))
+            whole = self.correlations
             if 8 * whole.n_columns * whole.n_rows * len(self._known) > _KEPT_BYTES:
                 self._known.clear()
             self._known[gappy] = found

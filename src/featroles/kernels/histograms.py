@@ -14,6 +14,9 @@ from featroles.kernels.jit import kernel
 WIDTH = 8
 MAX_BINS = 32
 MAX_LEVELS = 255
+# Columns that share one pass over the signals, and the rows that they take at a time.
+GROUP = 16
+_CACHED_ROWS = 1024
 
 
 @intrinsic
@@ -38,42 +41,63 @@ def _add_row(_context: Any, sums: Any, row: Any, signals: Any, source: Any) -> A
 
 
 @kernel
-def bin_columns(
-    block: Floats, samples: Floats, n_levels: Ints, n_bins: int, codes: Ints, counts: Ints
-) -> None:
-    """Write each cell's bin to `codes`, and the bins' sizes to `counts`. Gaps take the last bin.
+def bin_edges(samples: Floats, n_bins: int) -> Floats:
+    """Each column's quantiles, padded with infinity, from some of its values, sorted."""
+    all_edges = np.empty((len(samples), MAX_BINS))
+    for j in range(len(samples)):
+        edges, known = all_edges[j], samples.shape[1]
+        while known > 1 and samples[j, known - 1] != samples[j, known - 1]:
+            known -= 1
+        for k in range(MAX_BINS):
+            edges[k] = samples[j, (k + 1) * known // n_bins] if k < n_bins - 1 else np.inf
+        # A value that fills several bins gets one to itself.
+        for k in range(n_bins - 2, 0, -1):
+            if edges[k] == edges[k - 1] and edges[k] < edges[k + 1]:
+                edges[k] = np.nextafter(edges[k], np.inf)
+    return all_edges
 
-    `samples` holds some sorted values of each column, whose quantiles are the bins' edges. A column
-    with `n_levels` above 0 holds category codes, which are their own bins.
+
+@kernel
+def bin_columns(
+    block: Floats, edges: Floats, n_levels: Ints, start: int, codes: Ints, counts: Ints
+) -> None:
+    """Write each cell's bin to `codes`, from row `start` on, and add the bins' sizes to `counts`.
+
+    Gaps take the last bin. A column with `n_levels` above 0 holds category codes, which are their
+    own bins.
     """
-    edges = np.empty(MAX_BINS)
-    gap = counts.shape[1] - 1
+    gap, n = counts.shape[1] - 1, block.shape[1]
+    bins = np.empty(n, np.int64)
     for j in range(len(block)):
-        values, out = block[j], codes[j]
-        if n_levels[j]:
-            for i in range(len(values)):
-                out[i] = gap if values[i] != values[i] else int(values[i]) % gap
+        values, own = block[j], edges[j]
+        if n_levels[j] > gap:
+            for i in range(n):
+                bins[i] = gap if values[i] != values[i] else int(values[i]) % gap
+        elif n_levels[j]:
+            for i in range(n):
+                bins[i] = int(values[i] if values[i] == values[i] else gap)
         else:
-            known = samples.shape[1]
-            while known > 1 and samples[j, known - 1] != samples[j, known - 1]:
-                known -= 1
-            for k in range(MAX_BINS):
-                edges[k] = samples[j, (k + 1) * known // n_bins] if k < n_bins - 1 else np.inf
-            # A value that fills several bins gets one to itself.
-            for k in range(n_bins - 2, 0, -1):
-                if edges[k] == edges[k - 1] and edges[k] < edges[k + 1]:
-                    edges[k] = np.nextafter(edges[k], np.inf)
-            for i in range(len(values)):
-                x = values[i]
-                at = np.uint64(16) * np.uint64(x >= edges[15])
-                at += np.uint64(8) * np.uint64(x >= edges[at + np.uint64(7)])
-                at += np.uint64(4) * np.uint64(x >= edges[at + np.uint64(3)])
-                at += np.uint64(2) * np.uint64(x >= edges[at + np.uint64(1)])
-                at += np.uint64(x >= edges[at])
-                out[i] = at if x == x else np.uint64(gap)
-        tally = counts[j]
-        for i in range(len(values)):
-            tally[out[i]] += 1
+            # Comparing with every edge runs on vectors, and so beats a binary search.
+            for i in range(n):
+                x, at = values[i], 0
+                for k in range(MAX_BINS - 1):
+                    at += x >= own[k]
+                bins[i] = at if x == x else gap
+        out, tally = codes[j, start:], counts[j]
+        for i in range(n):
+            out[i] = bins[i]
+            tally[np.uint64(bins[i])] += 1
+
+
+@kernel
+def _sum_by_bin(codes: Ints, chosen: Ints, signals: Floats, sums: Floats) -> None:
+    """A run of the signals' rows serves all the chosen columns while it is in the cache."""
+    for start in range(0, len(signals), _CACHED_ROWS):
+        run = signals[start : start + _CACHED_ROWS]
+        for place in range(len(chosen)):
+            column, own = codes[chosen[place], start:], sums[place]
+            for i in range(len(run)):
+                _add_row(own, column[i], run, i)
 
 
 @kernel
@@ -86,13 +110,12 @@ def bin_evidence(
     of a trend, a bend and any difference between bins, the last two less a price for their freedom.
     """
     n_rows, gap = len(signals), counts.shape[1] - 1
-    sums = np.zeros((gap + 1, WIDTH), np.float32)
+    all_sums = np.zeros((GROUP, gap + 1, WIDTH), np.float32)
     trend, bend, between = np.empty(WIDTH), np.empty(WIDTH), np.empty(WIDTH)
     for place in range(len(chosen)):
-        j = chosen[place]
-        column = codes[j]
-        for i in range(n_rows):
-            _add_row(sums, column[i], signals, i)
+        if place % GROUP == 0:
+            _sum_by_bin(codes, chosen[place : place + GROUP], signals, all_sums)
+        j, sums = chosen[place], all_sums[place % GROUP]
         known = max(n_rows - counts[j, gap], 1)
         below, df, m1, m2, m3, m4 = 0, -1, 0.0, 0.0, 0.0, 0.0
         for k in range(WIDTH):

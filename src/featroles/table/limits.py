@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from featroles.errors import InputError
 from featroles.findings import Name
+from featroles.table.mapped import release
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 2_000_000
@@ -53,7 +54,9 @@ def check_finite(matrix: NDArray[Any], names: Sequence[Name]) -> None:
     step = max(1, _CHECKED_AT_ONCE // stored.shape[1])
     for start in range(0, len(stored), step):
         block = stored[start : start + step]
-        if (found := first_too_large(block)) is not None:
+        found = first_too_large(block)
+        release(matrix)
+        if found is not None:
             i, j = divmod(found, block.shape[1])
             raise too_large(names[j if stored is matrix else start + i], block[i, j])
 

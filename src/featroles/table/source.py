@@ -15,7 +15,7 @@ from featroles.errors import InputError
 from featroles.findings import Finding, Name
 from featroles.table import limits
 from featroles.table.columns import Column, Origin, type_column
-from featroles.table.stores import ColumnStore, DenseStore, SparseStore
+from featroles.table.stores import ColumnStore, DenseStore, SparseStore, dense_store
 from featroles.table.table import Table, join
 
 # From this many columns of one dtype, taking them out together beats one at a time.
@@ -160,7 +160,7 @@ def matrix_part(matrix: Any, names: Sequence[Name] | None = None) -> pd.DataFram
     if not matrix.dtype.isnative:
         matrix = matrix.astype(matrix.dtype.newbyteorder("="))
     limits.check_finite(matrix, names)
-    return Table(DenseStore(matrix), names, np.arange(len(names)))
+    return Table(dense_store(matrix), names, np.arange(len(names)))
 
 
 def _sparse_table(matrix: Any, names: tuple[Name, ...]) -> Table:
@@ -201,7 +201,7 @@ def _frame_table(frame: pd.DataFrame, names: tuple[Name, ...], kept: Ints, origi
             matrix, matrix_names = frame.iloc[:, kept].to_numpy(), kept_names
             sources = np.arange(len(kept))
         limits.check_finite(matrix, matrix_names)
-        return Table(DenseStore(matrix), kept_names, sources)
+        return Table(dense_store(matrix), kept_names, sources)
 
     arrays = _plain_arrays(frame, names, dtypes, kept) if len(kept) >= _MANY else {}
     rest = [j for j in kept.tolist() if j not in arrays]

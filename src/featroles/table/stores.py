@@ -2,12 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from math import isqrt
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from featroles.arrays import Floats, Ints
+from featroles.row_runs import over_rows
+from featroles.table.mapped import mapping_of, release, scratch_array
+
+# Cells in one block of columns: a bounded work area of 16 MB.
+BLOCK_CELLS = 2_000_000
+# A file of more cells (200 MB as float64) is not loaded.
+MAX_LOADED_CELLS = 25_000_000
 
 
 class Store(Protocol):
@@ -35,11 +44,102 @@ class DenseStore:
     def n_rows(self) -> int:
         return self.matrix.shape[0]
 
+    @property
+    def is_row_major(self) -> bool:
+        """Whether it is so large, and so laid out, that whole columns are slow to read."""
+        matrix = self.matrix
+        is_compiled = matrix.dtype.char not in "eg" and matrix.flags.aligned
+        return matrix.size > BLOCK_CELLS and matrix.strides[0] > matrix.strides[1] and is_compiled
+
     def block(self, columns: Ints) -> Floats:
+        if self.is_row_major:
+            return self._gathered(columns, self._all_rows)
         return np.ascontiguousarray(self.matrix.T[columns], dtype=np.float64)
 
     def cells(self, columns: Ints, rows: Ints) -> Floats:
-        return np.ascontiguousarray(self.matrix[np.ix_(rows, columns)].T, dtype=np.float64)
+        if self.is_row_major:
+            return self._gathered(columns, self._all_rows[rows])
+        return np.ascontiguousarray(self.matrix.T[np.ix_(columns, rows)], dtype=np.float64)
+
+    @cached_property
+    def _all_rows(self) -> Ints:
+        return np.arange(self.n_rows)
+
+    def _gathered(self, columns: Ints, rows: Ints) -> Floats:
+        from featroles.kernels.gather import gather_columns
+
+        out, matrix = np.empty((len(columns), len(rows))), self.matrix.view()
+        matrix.flags.writeable = False
+        data = matrix, rows, np.array(columns, dtype=np.intp)
+        over_rows(lambda run: gather_columns(*data, run.start, run.stop, out), len(rows))
+        return out
+
+
+@dataclass(frozen=True)
+class MappedStore(DenseStore):
+    """A large memory map, whose pages are let go after each read.
+
+    In a row-major file every column is spread over all the pages. So such a file is read just
+    once, into a temporary copy that is column-major.
+    """
+
+    lines: NDArray[Any]
+    """Shape (n_columns, n_rows)."""
+
+    @classmethod
+    def of(cls, matrix: NDArray[Any]) -> "MappedStore":
+        is_by_column = abs(matrix.strides[0]) <= abs(matrix.strides[1])
+        return cls(matrix, matrix.T if is_by_column else _transposed_copy(matrix))
+
+    @property
+    def is_row_major(self) -> bool:
+        return False
+
+    def block(self, columns: Ints) -> Floats:
+        return self._read(columns, None)
+
+    def cells(self, columns: Ints, rows: Ints) -> Floats:
+        return self._read(columns, rows)
+
+    def _read(self, columns: Ints, rows: Ints | None) -> Floats:
+        out = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
+        width = max(1, BLOCK_CELLS // self.n_rows)
+        for start in range(0, len(columns), width):
+            span = columns[start : start + width]
+            out[start : start + width] = self.lines[span if rows is None else np.ix_(span, rows)]
+            release(self.lines)
+        return out
+
+
+def _transposed_copy(matrix: NDArray[Any]) -> NDArray[Any]:
+    n_rows, n_columns = matrix.shape
+    lines = scratch_array((n_columns, n_rows), matrix.dtype)
+    # Square tiles keep both the reads and the writes to whole pages.
+    height = min(n_rows, max(isqrt(BLOCK_CELLS), BLOCK_CELLS // n_columns))
+    width = BLOCK_CELLS // height
+    for top in range(0, n_rows, height):
+        for left in range(0, n_columns, width):
+            rows, columns = slice(top, top + height), slice(left, left + width)
+            tile = np.empty_like(matrix[rows, columns], order="C")
+            _copy_and_release(matrix[rows, columns], tile)
+            _copy_and_release(tile.T, lines[columns, rows])
+    return lines
+
+
+def _copy_and_release(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """The system may map 2 MB for each line that is touched, so only a few are held at a time."""
+    stride = max(abs(source.strides[0]), target.strides[0])
+    step = max(16, 16 * BLOCK_CELLS // stride)
+    for start in range(0, len(source), step):
+        target[start : start + step] = source[start : start + step]
+        release(source)
+        release(target)
+
+
+def dense_store(matrix: NDArray[Any]) -> DenseStore:
+    """The store that suits a 2-D array of real numbers."""
+    is_on_disk = matrix.size > MAX_LOADED_CELLS and mapping_of(matrix) is not None
+    return MappedStore.of(matrix) if is_on_disk else DenseStore(matrix)
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
 from featroles.findings import Finding, Name
-from featroles.table.stores import JoinedStore, Store
-
-# Cells in one block of columns: a bounded work area of 16 MB.
-BLOCK_CELLS = 2_000_000
+from featroles.table.stores import BLOCK_CELLS, JoinedStore, Store
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Table:
 
     @cached_property
     def positions(self) -> dict[Name, int]:
-        return {name: j for j, name in enumerate(self.names)}
+        return dict(zip(self.names, range(len(self.names)), strict=True))
 
     def block(self, columns: Positions) -> Floats:
         """A new float64 array of shape (len(columns), n_rows)."""
@@ -66,7 +64,7 @@ class Table:
 
     def take_columns(self, columns: Positions) -> "Table":
         columns = np.asarray(columns, dtype=np.intp)
-        names = tuple(self.names[j] for j in columns.tolist())
+        names = tuple(map(self.names.__getitem__, columns.tolist()))
         return replace(self, names=names, sources=self.sources[columns])
 
     def take_rows(self, rows: Ints) -> "Table":
@@ -74,11 +72,10 @@ class Table:
 
     def in_name_order(self) -> "Table":
         """The columns sorted by name, so that ties broken by position are broken by name."""
-        is_text = np.array([isinstance(name, str) for name in self.names], dtype=bool)
-        parts = (np.flatnonzero(is_text == kind).tolist() for kind in (False, True))
-        return self.take_columns(
-            [j for js in parts for j in sorted(js, key=self.names.__getitem__)]
-        )
+        names = self.names
+        is_mixed = len(set(map(type, names))) > 1
+        keys: Sequence[Any] = [(isinstance(n, str), n) for n in names] if is_mixed else names
+        return self.take_columns(sorted(range(len(names)), key=keys.__getitem__))
 
 
 def join(tables: Sequence[Table]) -> Table:
