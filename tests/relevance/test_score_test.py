@@ -109,3 +109,12 @@ def test_the_searches_are_exact_with_an_oracle(seed):
     component = connected_components(dag, directed=False)[1]
     weak = closure(oracle, oracle.members, np.arange(1, 16), 0.05).links
     assert sorted([0, *oracle.members, *weak]) == np.flatnonzero(component == component[0]).tolist()
+
+
+@pytest.mark.parametrize("values", ["normal", "binary"])
+def test_far_tails_hold_for_classes_on_few_rows(values):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(50, 6000))
+    test = score_test(X > 0 if values == "binary" else X, np.arange(50) % 2)
+    # Twelve are expected, so this fails for a test that is far too timid too.
+    assert 4 <= np.count_nonzero(test.scan(6000, [], np.arange(6000)) < np.log(0.002)) <= 24

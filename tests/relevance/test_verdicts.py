@@ -146,3 +146,17 @@ def test_known_counts_are_obeyed(n_strong, n_weak):
     assert len(set(result.strong) & set(case.strong)) == min(n_strong, 3)
     roles = result.causes + result.effects + result.neighbours + result.spouses
     assert sorted(roles) == result.blanket
+
+
+def test_many_near_misses_give_a_blanket_but_no_strong_column():
+    _, X, e = normal(9, 100, 400)
+    y = e[0] - e[0].mean()
+    # Twenty columns get a correlation of exactly 0.385, just short of the level for 400 columns.
+    noise = X[:, :20] - X[:, :20].mean(axis=0)
+    noise -= np.outer(y, y @ noise / (y @ y))
+    shared = noise[:, :1] + 0.2 * noise
+    X[:, :20] = 0.385 * y[:, None] / y.std() + np.sqrt(1 - 0.385**2) * shared / shared.std(axis=0)
+    result = featroles.analyse(X, y)
+    assert result.strong == []
+    assert 0 < len(result.blanket) <= 2
+    assert max(result.blanket) < 20

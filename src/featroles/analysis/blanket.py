@@ -5,7 +5,7 @@ from typing import Any
 
 from featroles.analysis.assembly import Causes
 from featroles.analysis.graphs import classical_blanket
-from featroles.analysis.near import search_near
+from featroles.analysis.near import may_add, search_near, with_stated
 from featroles.analysis.options import check_choice, check_common
 from featroles.analysis.selection import QUICK_BUDGET, Selection, select
 from featroles.analysis.study import Study, set_up
@@ -57,7 +57,10 @@ def markov_blanket(
 
 def blanket_of(study: Study, selection: Selection, seed: int) -> list[int]:
     """The candidates in the blanket: the tested members, and those that the graph search adds."""
-    return search_near(study, _strongest_first(selection), seed, orient=False).blanket
+    members = with_stated(study, _strongest_first(selection))
+    if not may_add(study, members):
+        return members
+    return search_near(study, members, seed, orient=False).blanket
 
 
 def blanket_and_causes(study: Study, selection: Selection, seed: int) -> tuple[list[int], Causes]:
@@ -72,7 +75,7 @@ def causes_of(study: Study, blanket: list[int], seed: int) -> Causes:
 
 
 def _strongest_first(selection: Selection) -> list[int]:
-    members = selection.model.members
+    members = selection.model.members or selection.bets
     if len(members) <= MAX_VARIABLES // 3:
         return members
     return sorted(members, key=selection.model.context.wald)

@@ -160,7 +160,7 @@ def judge(study: Study, selection: Selection, evidence: Evidence, blanket: list[
             )
         else:
             test = f"its own test leaves open whether it adds anything ({_p(given[j])})"
-            judged[j] = ("undecided", f"The graph puts it in the blanket, but {test}.")
+            judged[j] = ("undecided", f"It is a good bet for the blanket, but {test}.")
     for j in selection.model.members:
         judged[j] = _judge_member(study, selection, evidence, j)
         if substitutes := [k for k in evidence.standings[j].substitutes if k not in blanket]:

@@ -41,6 +41,7 @@ _SHARES = {
 }
 _MIN_CLASS = 3
 _MAX_CLASSES = 50
+_FEW_ROWS = 400
 _PENALTY = 0.05
 # A chi-squared that eight waves reach by chance one time in thirty.
 _WANDERS = 16.7
@@ -76,6 +77,19 @@ class Response:
         own[ranking[: np.clip(np.count_nonzero(counts >= _MIN_CLASS), 2, _MAX_CLASSES)]] = True
         labels = np.maximum(np.cumsum(own) - 1, 0)[labels]
         return cls(indicators(labels, max(int(own.sum()), 2)), True, is_ordered and own.sum() > 2)
+
+
+def _with_light_tails(out: Floats, terms: Floats, offsets: Ints, room: int) -> Floats:
+    """Chi-squared for a class target on few rows, whose bounded scores have light tails.
+
+    For a Gaussian column the exact test is Student's. The saddlepoint expansion scales that
+    correction by the column's kurtosis, so a 0/1 column gets a third of it.
+    """
+    squares = np.square(terms)
+    kurtosis = np.square(squares).mean(axis=1) / (squares.mean(axis=1) ** 2 + 1e-300)
+    trust = np.repeat(np.minimum(kurtosis[offsets[:-1]] / 3, 1), np.diff(offsets))
+    student = -np.maximum(room - out[1] / 2 - 1, 0) * np.log1p(-np.minimum(out[0] / room, 0.8))
+    return out[0] + trust * np.maximum(student - out[0], 0)
 
 
 class Context:
@@ -300,6 +314,8 @@ class Context:
                 room = channels[0].room
                 explained = np.minimum(out[0] / room, 0.999)
                 out[0] = -np.maximum(room - out[1] / 2 - 1, 0) * np.log1p(-explained)
+            elif self.rows.used <= _FEW_ROWS and not self.rows.dependent:
+                out[0] = _with_light_tails(out, terms, offsets, len(channels) * channels[0].room)
             yield kind, out
             if stages:
                 # Ordered classes: one effect shared by all stages spends fewer degrees of freedom.
