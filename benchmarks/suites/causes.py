@@ -22,7 +22,7 @@ def calibration_error(forecasts: list[tuple[float, bool]]) -> float:
 def run(quick: bool) -> None:
     named: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     forecasts: dict[str, list[tuple[float, bool]]] = defaultdict(list)
-    for case in cases((500, 2000), 6 if quick else 16, quick):
+    for case in cases((500, 2000), 6 if quick else 12, quick):
         peers = bnlearn(case.frame, ("tabu", "mmhc"))
         labels = [case.group] + ["all standard"] * (case.group != "random")
         for target in case.targets:

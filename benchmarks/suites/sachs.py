@@ -56,11 +56,14 @@ def run(quick: bool) -> None:
     print_table("LUCAS0", [{kind: ", ".join(getattr(lucas, kind)) for kind in kinds}])
 
     table = pd.read_csv(next(FOLDER.glob("*maximum.2.txt")), sep="\t")
+    baseline = table.iloc[:N_BASELINE, :N_PROTEINS]
+    # The file is sorted by condition, which would pass for a time order.
+    table = table.sample(frac=1, random_state=0, ignore_index=True)
     proteins, conditions = table.iloc[:, :N_PROTEINS], table.iloc[:, N_PROTEINS:]
     environment = conditions.groupby(list(conditions)).ngroup()
     truth = set(re.findall(r"(\w+) --> (\w+)", next(FOLDER.glob("*graph.txt")).read_text()))
     settings = {
-        "baseline rows": (proteins[:N_BASELINE], None, None),
+        "baseline rows": (baseline, None, None),
         "all rows, pooled": (proteins, None, None),
         # One indicator is left out, because the others nearly determine it.
         "all rows, with conditions": (proteins, environment, conditions.iloc[:, 1:]),

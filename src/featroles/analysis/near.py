@@ -8,10 +8,13 @@ from featroles.analysis.assembly import Causes
 from featroles.analysis.roles import assign_roles
 from featroles.analysis.study import Study
 from featroles.arrays import Ints
+from featroles.causal.hints import separate_classes
 from featroles.causal.neighbourhood import Neighbourhood, neighbourhood
 from featroles.causal.shortlist import NARROW
 from featroles.independence.rows import Rows, group_variances
 from featroles.table.dataset import Dataset
+
+PLENTY_OF_ROWS, LARGE_CELLS = 2000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,9 @@ class Search:
 def search_near(study: Study, members: list[int], seed: int, *, orient: bool) -> Search:
     """Search around `members`, the candidates known to be in the blanket, strongest first."""
     knowledge, rows = study.knowledge, study.number_rows
-    leaders = {k: j for j, block in study.test.variables.blocks.items() for k in block}
+    leaders = _leaders(study)
     columns = np.union1d(study.candidates, np.array(list(leaders), dtype=np.intp))
-    places = study.dataset.features.positions
-    named = (places.get(name) for name in (*knowledge.causes, *knowledge.effects))
-    stated = [leaders.get(j, j) for j in named if j is not None and j in columns]
-    members = list(dict.fromkeys([*members, *stated]))
+    members = with_stated(study, members)
     if not members and (len(columns) > NARROW or rows.dependent):
         # The test has already tried each column alone, and with more care than a search would.
         columns = columns[:0]
@@ -65,9 +65,38 @@ def search_near(study: Study, members: list[int], seed: int, *, orient: bool) ->
         orient=orient,
         effective_rows=_effective_rows(study, rows) if rows.dependent else None,
     )
-    # Only the test allows fully for dependent rows.
-    added = [] if rows.dependent else [leaders.get(j, j) for j in columns[found.blanket].tolist()]
+    added = [leaders.get(j, j) for j in columns[found.blanket].tolist()]
+    added = added if may_add(study, members) else []
     return Search(study, dataset, columns, found, list(dict.fromkeys([*members, *added])))
+
+
+def with_stated(study: Study, members: list[int]) -> list[int]:
+    """`members`, and then the candidates that the user calls causes or effects."""
+    knowledge, places = study.knowledge, study.dataset.features.positions
+    leaders = _leaders(study)
+    named = (places[name] for name in (*knowledge.causes, *knowledge.effects) if name in places)
+    stated = [leaders.get(j, j) for j in named if j in leaders or j in study.candidates]
+    return list(dict.fromkeys([*members, *stated]))
+
+
+def may_add(study: Study, members: list[int]) -> bool:
+    """Whether the search may put more columns in the blanket than `members`.
+
+    Not where the test found nothing, since the search has no error control; nor with dependent
+    rows, which only the test allows for fully. In a large table the test misses little, and the
+    search would take longer than all the rest.
+    """
+    if not members or study.number_rows.dependent:
+        return False
+    n_rows, n_columns = study.dataset.features.n_rows, len(study.candidates)
+    if n_rows < PLENTY_OF_ROWS or n_columns <= NARROW or n_rows * n_columns < LARGE_CELLS:
+        return True
+    return separate_classes(study.dataset, np.array(members, dtype=np.intp))
+
+
+def _leaders(study: Study) -> dict[int, int]:
+    """The candidate that stands for each column of a block."""
+    return {k: j for j, block in study.test.variables.blocks.items() for k in block}
 
 
 def _effective_rows(study: Study, rows: Rows) -> float:

@@ -7,14 +7,11 @@ import numpy as np
 
 from featroles.analysis.record import Edge
 from featroles.arrays import Floats, Positions
-from featroles.causal.evidence import Evidence
+from featroles.causal.evidence import SURE, Evidence
 from featroles.causal.knowledge import Knowledge
 from featroles.causal.neighbourhood import Neighbourhood
 from featroles.findings import Finding, Name
 from featroles.table.dataset import Dataset
-
-# The probability from which a direction is stated.
-SURE = 0.75
 
 _DIRECTED = {
     "chain": "the other direction would contradict the independences around it",
@@ -23,6 +20,10 @@ _DIRECTED = {
     "time": "the previous row's values fit this direction only",
     "joint": "alone it says nothing of {target}, yet it does together with other columns",
     "knowledge": "this follows from what you stated",
+}
+_DOUBTED = {
+    "faint": "on evidence so slight that such arrows are often wrong",
+    "misfit": "the columns around it show signs of hidden causes or of models that do not fit",
 }
 _HIDDEN = {
     "two-colliders": "neither passes the influence of its own causes on to the other",
@@ -97,7 +98,7 @@ def assign_roles(
         [name for name in role if role[name] == kind]
         for kind in ("cause", "effect", "neighbour", "spouse")
     )
-    edges = _edges(nodes, found.dags.mean(axis=0), role, hidden)
+    edges = _edges(nodes, found, role, hidden)
     p_cause = shares[0]
     p_cause.flags.writeable = False
     return Roles(causes, effects, neighbours, spouses, role, reasons, p_cause, edges, findings)
@@ -118,6 +119,8 @@ def _reason(role: str, why: Evidence, target: Name) -> str:
         if why.is_hidden_cause:
             sign = _HIDDEN[why.kind].format(**words)
             return f"Neighbour, probably through a hidden common cause: {sign}."
+        if why.kind in _DOUBTED:
+            return f"Neighbour: the best graphs give it a direction, but {_DOUBTED[why.kind]}."
         if why.kind == "unsearched":
             return "Neighbour: the blanket is too large for its direction to be searched."
         if why.kind in ("unlinked", "spouse"):
@@ -140,10 +143,10 @@ def _listed(names: Sequence[Name], most: int = 3) -> str:
 
 
 def _edges(
-    nodes: list[Name], mean: Floats, role: Mapping[Name, str], hidden: list[Name]
+    nodes: list[Name], found: Neighbourhood, role: Mapping[Name, str], hidden: list[Name]
 ) -> list[Edge]:
-    """The links among the target and its blanket. ``mean[tail, head]`` is an edge's probability."""
-    target, edges = nodes[0], []
+    """The links among the target and its blanket."""
+    target, edges, mean = nodes[0], [], found.dags.mean(axis=0)
     for name, kind in role.items():
         if kind == "neighbour":
             edges.append(Edge(name, target, "hidden" if name in hidden else "undirected"))
@@ -161,7 +164,7 @@ def _edges(
     pairs = np.argwhere(np.triu(mean + mean.T >= 0.5) & shown & shown[:, None]).tolist()
     pairs = [(a, b) if mean[a, b] >= mean[b, a] else (b, a) for a, b in pairs]
     for tail, head in sorted(pairs, key=lambda pair: -mean[pair]):
-        doubted = nodes[tail] in hidden and role[nodes[head]] != "effect"
+        doubted = found.misfitted or (nodes[tail] in hidden and role[nodes[head]] != "effect")
         directed = mean[tail, head] >= 0.9 and not doubted and not reaches[head, tail]
         if directed:
             join(tail, head)

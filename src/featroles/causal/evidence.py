@@ -4,19 +4,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featroles.arrays import Bools, Floats
+from featroles.arrays import Bools, Floats, Ints
 from featroles.causal.hidden import common_factor, copula_gain, double_collider, noise_dependence
 from featroles.causal.problem import Problem
 from featroles.causal.sampler import Rules, to_masks
+from featroles.causal.trust import Trust
 from featroles.findings import Name
 from featroles.search.graph import dag_to_cpdag, orient
 
+# The probability from which a direction is stated.
+SURE = 0.75
+# How often a role that nothing casts doubt on is right, on simulated networks.
+RELIABILITY = 0.96
 # The most that a direction can get when it rests on nothing but a doubtful asymmetry.
 DOUBTFUL = 0.65
 # The probability that a column is a cause, or an effect, though the data point to a hidden cause.
 DESPITE_HIDDEN = 0.15
+# How often an arrow that is wrong should point the other way; the rest have a hidden cause or no
+# edge. And the chance that a seed is a cause, where misfitted graphs have no place for it.
+REVERSED, UNPLACED_CAUSE = 0.3, 0.35
 # An asymmetry must be worth this many nats, and this many for each row: models are never exact.
 MARGIN, MARGIN_PER_ROW = 4.0, 0.004
+MIXED_ERROR = 2.0
+# A chi-squared that one variable's splines seldom reach with another by chance.
+INDEPENDENT = 18.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,8 @@ class Evidence:
     ``time``         earlier values fix the direction
     ``joint``        it bears on the target only together with other columns
     ``knowledge``    the user's statements fix the direction
-    ``symmetric``    both directions fit
+    ``symmetric``    both directions fit, or neither does
+    ``faint``, ``misfit``  the graphs agree, but such arrows are often wrong
     ``two-colliders``, ``factor``, ``dependent-noise``  signs of a hidden cause
     ``spouse``       it and the target both cause `others`
     ``unlinked``     the local models see no link
@@ -48,19 +60,11 @@ class Evidence:
 
 
 def weigh_evidence(
-    problem: Problem, rules: Rules, graphs: Bools, shares: Floats
+    trust: Trust, rules: Rules, shares: Floats
 ) -> tuple[dict[int, Evidence], Floats]:
-    """Each variable's evidence, and the (cause, effect, spouse) `shares` corrected by it.
-
-    `graphs` has shape (draws, parent, child), context variables included.
-    """
-    size = len(problem.names)
-    mean = graphs.mean(axis=0)
-    # The draw that agrees best with the others, above all on the target's own edges.
-    agreement = 2 * mean - 1
-    agreement[0] *= 10
-    agreement[:, 0] *= 10
-    dag = graphs[(graphs.reshape(len(graphs), -1) @ agreement.ravel()).argmax()]
+    """Each variable's evidence, and the (cause, effect, spouse) `shares` corrected by it."""
+    problem, graphs, dag = trust.problem, trust.graphs, trust.typical
+    size, mean = len(problem.names), graphs.mean(axis=0)
     shares = shares.copy()
     evidence = {k: Evidence("unlinked") for k in range(1, size)}
     for k in np.flatnonzero(shares[2] > 0).tolist():
@@ -106,7 +110,35 @@ def weigh_evidence(
     indicators = common_factor(problem.fit, dag, size)
     for k in indicators:
         doubt(k, Evidence("factor", tuple(problem.names[j] for j in indicators if j != k)))
+    _allow_for_error(trust, rules, evidence, shares)
     return evidence, shares
+
+
+def _allow_for_error(
+    trust: Trust, rules: Rules, evidence: dict[int, Evidence], shares: Floats
+) -> None:
+    """Shrink the `shares` of each direction that the data alone gave, and note the doubtful."""
+    dag = trust.typical
+    for k, why in evidence.items():
+        if rules.earlier[[0, k], [k, 0]].any() or why.is_hidden_cause:
+            continue
+        if why.kind in ("collider", "chain", "asymmetry", "environment", "time"):
+            if not (dag[k, 0] or dag[0, k]):
+                continue
+            right = trust.in_arrow(k, why.kind == "asymmetry")
+            shares[:2, k] = right * shares[:2, k] + (1 - right) * REVERSED * shares[1::-1, k]
+            if trust.is_untested(k):
+                shares[0, k] = min(shares[0, k], DOUBTFUL)
+            if shares[:2, k].max() < SURE / RELIABILITY:
+                evidence[k] = Evidence("misfit" if trust.loss > 1 else "faint")
+    if not trust.is_misfitted:
+        return
+    effects = _names(trust.problem, shares[1] >= SURE / RELIABILITY)
+    for k, why in evidence.items():
+        if trust.problem.tested[k] and why.kind in ("spouse", "unlinked", "symmetric"):
+            if not set(why.others) & set(effects):
+                shares[2, k] *= UNPLACED_CAUSE
+            shares[:2, k] += UNPLACED_CAUSE * (1 - shares[:, k].sum())
 
 
 def _names(problem: Problem, flags: Bools) -> tuple[Name, ...]:
@@ -145,12 +177,35 @@ class _Grounds:
             return self._asymmetry(tail, head) if self.told[head, tail] else Evidence("knowledge")
         if head == 0 and self._is_confounded(tail, head):
             return Evidence("dependent-noise")
-        if self.plain[head, tail]:
-            return Evidence("time" if problem.lagged else "environment")
         apart = dag[:, head] & ~dag[:, tail] & ~dag[tail]
         apart[tail] = False
+        if self._is_misfitted(tail, head, np.flatnonzero(apart)):
+            return Evidence("symmetric")
+        if self.plain[head, tail]:
+            return Evidence("time" if problem.lagged else "environment")
         others = _names(problem, apart)
         return Evidence("collider", others) if others else Evidence("chain")
+
+    def _is_misfitted(self, tail: int, head: int, apart: Ints) -> bool:
+        """Whether the direction rests on local models that the data reject.
+
+        A parent of `head` among `apart` that is plainly independent of `tail` needs no model.
+        """
+        fit = self.problem.fit
+        if not fit.flexible:
+            return False
+        chi_squared = fit.overlaps(len(self.dag))[tail, apart] * fit.n_effective
+        if (chi_squared < INDEPENDENT + 2 * fit.n_levels[apart]).any():
+            return False
+        for child in (head, tail):
+            if fit.n_levels[child] == 1:
+                parents = np.flatnonzero(self.dag[:, child]).tolist()
+                mask = int(to_masks(self.dag[:, child]))
+                misfit = sum(noise_dependence(fit, child, mask, k)[1] for k in parents)
+                explained = fit(np.array([child]), np.array([mask]))[0]
+                if misfit > MARGIN + max(MARGIN_PER_ROW * fit.n_effective, 0.01 * explained):
+                    return True
+        return False
 
     def _is_confounded(self, tail: int, head: int) -> bool:
         """Whether a straight link from a non-Gaussian `tail` leaves noise that depends on it."""
@@ -168,6 +223,9 @@ class _Grounds:
         if fit.n_levels[[tail, head]].min() > 1:
             return Evidence("asymmetry" if margin > MARGIN else "symmetric")
         least = MARGIN + MARGIN_PER_ROW * fit.n_effective
+        if fit.n_levels[[tail, head]].max() > 1:
+            # A class and a number are scored by unlike models, whose errors do not cancel.
+            least += MIXED_ERROR * np.sqrt(max(forward, 0))
         if fit.n_levels[head] == 1 and fit.flexible:
             continuous = fit.n_levels[tail] == 1
             copula = copula_gain(fit, head, of_head, tail) if continuous else -np.inf
@@ -179,5 +237,5 @@ class _Grounds:
                 return Evidence("symmetric")
             if misfit > max((0.05 if straight else 0.15) * margin, 0):
                 return Evidence("dependent-noise" if straight else "symmetric")
-        sure = margin > least
+        sure = margin > least and not self._is_misfitted(tail, head, np.empty(0, int))
         return Evidence("asymmetry" if sure else "symmetric")

@@ -68,10 +68,15 @@ def noise_dependence(
     """The nats by which a continuous child's noise depends on a parent, beyond chance.
 
     The first figure is for the residuals as they are; the second, once their spread is evened out.
+    A heavy-tailed child may have independent noise in its values or in its ranks.
     """
-    plain, evened = fit.residuals(child, parents)
     bends = fit.basis[fit.starts[parent] : fit.starts[parent + 1]]
-    return _dependence(fit, plain, bends), _dependence(fit, evened, bends)
+    found = [
+        [_dependence(fit, noise, bends) for noise in fit.residuals(view, parents)]
+        for view in fit.views(child)
+    ]
+    plain, evened = min(found)
+    return plain, evened
 
 
 def copula_gain(fit: FamilyScore, child: int, parents: int, parent: int) -> float:

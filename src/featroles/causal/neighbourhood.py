@@ -7,10 +7,11 @@ import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints, Positions
 from featroles.causal.constraints import conflicts, constrains, obey
-from featroles.causal.evidence import Evidence, weigh_evidence
+from featroles.causal.evidence import RELIABILITY, Evidence, weigh_evidence
 from featroles.causal.knowledge import Knowledge
 from featroles.causal.problem import set_problem
 from featroles.causal.sampler import Rules
+from featroles.causal.trust import Trust
 from featroles.findings import Finding, Name
 from featroles.table.dataset import Dataset
 
@@ -18,8 +19,10 @@ from featroles.table.dataset import Dataset
 LEAST_CHANCE = 0.15
 # The share of one column that another must explain to be a possible substitute.
 REPEATS = 0.8
-# How often a role that every sampled graph agrees on is right, on simulated networks.
-RELIABILITY = 0.96
+_MISFIT = (
+    "No simple causal graph fits the columns near the target, which points to hidden causes or "
+    "coarse measurements. Only the strongest links are given a direction."
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Neighbourhood:
     evidence: Mapping[int, Evidence]
     """What the role of each column of the region rests on; empty without `orient`."""
     findings: tuple[Finding, ...]
+    misfitted: bool = False
+    """Whether the data reject the graphs' assumptions; always false without `orient`."""
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -79,12 +84,13 @@ def neighbourhood(
     p_blanket[problem.region] = within.mean(axis=0)[1:]
     left_out = np.setdiff1d(core, problem.region)
     p_blanket[left_out], roles[:, left_out] = 1, 1 / 3
+    trust = Trust(problem, sample.graphs, within.mean(axis=0))
     evidence: dict[int, Evidence] = {}
     findings = []
     if orient:
         if problem.lagged:
             shares = _with_lagged_links(sample.graphs, shares, rules)
-        by_node, shares = weigh_evidence(problem, rules, sample.graphs, shares)
+        by_node, shares = weigh_evidence(trust, rules, shares)
         evidence = {int(problem.region[k - 1]): found for k, found in by_node.items()}
         evidence |= dict.fromkeys(left_out.tolist(), Evidence("unsearched"))
         if constrains(knowledge):
@@ -92,13 +98,27 @@ def neighbourhood(
             findings += conflicts(knowledge, problem.names, rules, free.mean(axis=0))
         if len(left_out) or sample.cut_short:
             findings.append(_search_limit([table.names[j] for j in left_out]))
+        if trust.is_misfitted and len(core):
+            findings.append(Finding("causal-misfit", [], _MISFIT))
     roles[:, problem.region] = shares[:, 1:]
     sure = np.isin(problem.region, core)
     chosen = best_blanket(within[:, 1:], sure, problem.fit.overlaps(size)[1:, 1:])
+    if (chosen & ~sure).any() and sure.any() and not problem.separated and trust.is_misfitted:
+        # Graphs that the data reject are no reason to overrule the test.
+        chosen = sure
     blanket = np.union1d(core, problem.region[chosen])
     cause, effect, spouse = roles * RELIABILITY
     return Neighbourhood(
-        p_blanket, cause, effect, spouse, blanket, problem.region, dags, evidence, tuple(findings)
+        p_blanket,
+        cause,
+        effect,
+        spouse,
+        blanket,
+        problem.region,
+        dags,
+        evidence,
+        tuple(findings),
+        orient and trust.is_misfitted,
     )
 
 

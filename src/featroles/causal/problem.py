@@ -7,13 +7,15 @@ from numpy.random import Generator
 
 from featroles.arrays import Bools, Floats, Ints
 from featroles.causal.context import previous_rows, values_at
+from featroles.causal.hints import hints, separate_classes
 from featroles.causal.region import Links, candidate_edges, find_links, grow_region, typical_slope
-from featroles.causal.rows import MAX_ROWS, choose_rows, close_gaps, fill_roughly
+from featroles.causal.rows import affordable_rows, choose_rows, close_gaps, fill_roughly
 from featroles.causal.sampler import MAX_VARIABLES, Rules, Sample, sample_graphs, to_masks
 from featroles.causal.scores import FamilyScore
 from featroles.causal.shortlist import shortlist
 from featroles.causal.variables import encode
 from featroles.findings import Name
+from featroles.kernels.orders import LARGE_FAMILY
 from featroles.table.dataset import Dataset
 
 # Nats that an edge is let off once the order is drawn. Directions rest on the sparsest graph being
@@ -38,6 +40,10 @@ class Problem:
 
     region: Ints
     names: tuple[Name, ...]
+    tested: Bools
+    """For each variable that is no context, whether it is the target or a seed."""
+    separated: bool
+    """Whether the seeds separate the classes, so that a test could find no more."""
     lagged: bool
     fit: FamilyScore
     rules: Rules
@@ -68,11 +74,13 @@ def set_problem(
     limit = MAX_VARIABLES - (dataset.environment is not None)
     limit //= 1 if previous is None else 2
     seeds = seeds[: limit - SPARE]
+    separated = separate_classes(dataset, seeds)
+    likely = np.concatenate([seeds, hints(dataset, seeds)])[: limit - SPARE] if separated else seeds
     rows, worth = choose_rows(dataset, previous, rng)
     n_rows = table.n_rows if rows is None else len(rows)
     row_weight = worth if effective_rows is None else min(worth, effective_rows / n_rows)
 
-    columns = shortlist(table, target.values, seeds, rng)
+    columns = shortlist(table, target.values, likely, rng)
     values = values_at(dataset, columns, rows)
     labelled = (table.names[j] in table.levels for j in columns.tolist())
     nominal = np.array([target.classes is not None, *labelled])
@@ -81,11 +89,18 @@ def set_problem(
     links = find_links(variables, row_weight)
     slope_prior = typical_slope(links, n_rows * row_weight)
     core = np.concatenate([[True], np.isin(columns, seeds)])
-    members = grow_region(links, core, limit, table.n_columns)
+    near = np.concatenate([[True], np.isin(columns, likely)])
+    members = grow_region(links, near, limit, table.n_columns)
     region = columns[members[1:] - 1]
-    links, core, gappy = links.take(members), core[members], gappy[members]
+    links, core, near, gappy = links.take(members), core[members], near[members], gappy[members]
 
-    if gappy.any() or previous is not None or dataset.environment is not None:
+    most_rows = affordable_rows(_readers(links, core, variables.n_levels[members], previous))
+    thinned = n_rows > most_rows
+    if thinned:
+        rows = np.sort(rng.choice(n_rows if rows is None else rows, most_rows, replace=False))
+        row_weight = min(worth, row_weight * n_rows / most_rows)
+
+    if thinned or gappy.any() or previous is not None or dataset.environment is not None:
         chosen = np.arange(n_rows) if rows is None else rows
         parts = [(values_at(dataset, region, rows), nominal[members])]
         if previous is not None:
@@ -99,22 +114,37 @@ def set_problem(
         variables, members = encode(values, nominal), np.arange(len(values))
         row_weight *= kept
 
-    rules = _rules(links, core, len(members), previous is not None)
+    rules = _rules(links, core, near, len(members), previous is not None)
     watched = to_masks(rules.first_guess)
     if dataset.environment is not None:
         watched |= 1 << (len(members) - 1)
     fit = FamilyScore(variables, members, row_weight, watched, slope_prior)
-    joint = _act_only_jointly(links, core, fit, hidden=gappy | (table.n_rows > MAX_ROWS))
+    joint = _act_only_jointly(links, core, fit)
     rules.required[0, joint] = rules.earlier[0, joint] = True
     cost = _edge_cost(table.n_columns)
-    patches = _patches(fit, rules, core, cost)
-    rules.candidates[patches] = rules.candidates[:, patches] = False
+    if not separated:
+        patches = _patches(fit, rules, core, cost)
+        rules.candidates[patches] = rules.candidates[:, patches] = False
     names = (target.name, *(table.names[j] for j in region.tolist()))
     misfit = 0.0
     if fit.flexible and 1 in fit.n_levels:
         misfit = min(MISFIT_PER_ROW * fit.n_effective, MOST_MISFIT)
     untested = ~to_masks(rules.first_guess | rules.first_guess.T)
-    return Problem(region, names, previous is not None, fit, rules, cost, misfit, untested)
+    if np.count_nonzero(core[1:]) >= LARGE_FAMILY:
+        # A large first guess is taken whole, so it must not hold the seeds that may be spouses.
+        rules.first_guess[0, : len(core)] &= links.marginal[0] >= UNLINKED[0]
+        rules.candidates[0, : len(core)] &= near
+    lagged = previous is not None
+    return Problem(region, names, core, separated, lagged, fit, rules, cost, misfit, untested)
+
+
+def _readers(links: Links, core: Bools, n_levels: Ints, previous: Ints | None) -> Ints:
+    """The number of clear links of each child whose scores read the rows."""
+    degrees, n_seeds = links.degrees, np.count_nonzero(core) - 1
+    degrees[0] = max(degrees[0], n_seeds) * (1 if previous is None else 2)
+    if n_levels[0] > 1 and n_seeds >= LARGE_FAMILY:
+        degrees[0] = 0
+    return degrees if 1 in n_levels else degrees[:0]
 
 
 def _edge_cost(n_columns: int) -> float:
@@ -139,12 +169,12 @@ def _patches(fit: FamilyScore, rules: Rules, core: Bools, edge_cost: float) -> I
     return others[scores[:-1] - scores[-1] > (edge_cost + 4 if straight else 1)]
 
 
-def _rules(links: Links, core: Bools, n_variables: int, lagged: bool) -> Rules:
+def _rules(links: Links, core: Bools, near: Bools, n_variables: int, lagged: bool) -> Rules:
     size = len(core)
     candidates, required, earlier, guess = np.zeros((4, n_variables, n_variables), bool)
     within = candidate_edges(links)
-    within[0] |= core
-    within[:, 0] |= core
+    within[0] |= near
+    within[:, 0] |= near
     candidates[:size, :size] = within
     candidates[:size, size:] = earlier[:size, size:] = True
     if lagged:
@@ -156,16 +186,15 @@ def _rules(links: Links, core: Bools, n_variables: int, lagged: bool) -> Rules:
     return Rules(candidates, required, earlier, guess)
 
 
-def _act_only_jointly(links: Links, core: Bools, fit: FamilyScore, hidden: Bools) -> list[int]:
+def _act_only_jointly(links: Links, core: Bools, fit: FamilyScore) -> list[int]:
     """The seeds that are independent of the target and of the seeds linked to it, as in XOR.
 
-    The scores of such a triple tie, or see nothing. The seed is taken for a cause, since the user
-    chose the target as the outcome. Where gaps or rows left out may have `hidden` a seed's link,
-    the joint effect itself must show.
+    The scores of such a triple tie. The seed is taken for a cause, since the user chose the target
+    as the outcome.
     """
     linked = core & (links.marginal[0] >= UNLINKED[0])
     linked[0] = False
     alone = core & ~linked & (links.marginal[:, linked] < UNLINKED[1]).all(axis=1)
     seeds = int(to_masks(core)) - 1
     found = (np.flatnonzero(alone[1:]) + 1).tolist()
-    return [k for k in found if not hidden[k] or fit.gain(0, seeds, k) > 10]
+    return [k for k in found if fit.gain(0, seeds, k) > 10]

@@ -31,6 +31,11 @@ class Links:
     selected: Floats
     """Zero unless forward selection for the variable took the other."""
 
+    @property
+    def degrees(self) -> Ints:
+        """How many selected links of each variable are beyond doubt."""
+        return (np.maximum(self.selected, self.selected.T) > BEYOND_DOUBT).sum(axis=1)
+
     def take(self, members: Ints) -> "Links":
         pairs = np.ix_(members, members)
         return Links(self.marginal[pairs], self.selected[pairs])

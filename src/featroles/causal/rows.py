@@ -11,6 +11,8 @@ MAX_ROWS = 20_000
 MOSTLY_PRESENT = 0.3
 GAP_BINS = 5
 IMPUTATION_ROUNDS = 3
+# A bound on the rows times the families that read them, and the rows that are kept regardless.
+WORK, LEAST_ROWS = 1e8, 3000
 
 
 def choose_rows(
@@ -32,6 +34,11 @@ def choose_rows(
     points = (np.arange(size) + rng.random()) * (reach[-1] / size)
     rows = np.sort(rows[np.minimum(np.searchsorted(reach, points), len(rows) - 1)])
     return rows, size / float((np.bincount(rows) ** 2).sum())
+
+
+def affordable_rows(degrees: Ints) -> int:
+    """How many rows regressions can read, for children with these numbers of clear links."""
+    return max(int(WORK / (1 + np.exp2(np.minimum(degrees, 15)).sum())), LEAST_ROWS)
 
 
 def fill_roughly(values: Floats, nominal: Bools) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from featroles.arrays import Bools, Floats, Ints
-from featroles.kernels.orders import REQUIRED, advance, draw_parents
+from featroles.kernels.orders import FIRST_GUESS, LARGE_FAMILY, REQUIRED, advance, draw_parents
 
 MAX_VARIABLES = 63
 MAX_FAMILIES = 60_000
@@ -118,4 +118,19 @@ class _Chains:
         parents = np.tile(self.rules[REQUIRED], (len(prefixes), 1))
         uniforms = self.rng.random(prefixes.shape)
         draw_parents(prefixes, starts, masks[ranking], scores[ranking], uniforms, parents)
+        for child in np.flatnonzero(np.bitwise_count(self.rules[FIRST_GUESS]) >= LARGE_FAMILY):
+            drawn, places = np.unique(parents[:, child], return_inverse=True)
+            pruned = [self._pruned(child, mask, leniency) for mask in drawn]
+            parents[:, child] = np.array(pruned)[places]
         return parents
+
+    def _pruned(self, child: int, mask: int, leniency: Score | None) -> int:
+        """A family that was taken whole, without the parents that do not pay."""
+        while True:
+            optional = to_flags(mask & ~self.rules[REQUIRED, child], self.rules.shape[1])
+            masks = np.append(mask, mask ^ (1 << np.flatnonzero(optional)))
+            children = np.full(len(masks), child)
+            scores = self.score(children, masks) + (leniency(children, masks) if leniency else 0)
+            if not (best := scores.argmax()):
+                return mask
+            mask = masks[best]

@@ -6,6 +6,8 @@ from featroles.arrays import Floats, Ints
 from featroles.causal.sampler import to_flags
 from featroles.causal.tables import TableScore
 from featroles.causal.variables import Variables
+from featroles.kernels.additive_scores import MAX_TERMS, additive_scores
+from featroles.kernels.orders import LARGE_FAMILY
 from featroles.kernels.regression_scores import SCRATCH, regression_scores
 
 # A table on this many parents, with fewer rows than this for each probability, is starved.
@@ -56,12 +58,14 @@ class FamilyScore:
         self.gram = np.zeros((len(self.basis), len(self.basis)))
         self.gram[: len(rows), : len(rows)] = used @ used.T / n_rows
         self.work = np.empty((4, n_rows), np.float32)
+        self.factor = np.empty((MAX_TERMS + 1, MAX_TERMS + self.n_levels.max()))
         self.corrections: dict[tuple[int, int], float] = {}
         self.tables = None
         if not continuous.all():
             self.tables = TableScore(self.codes[:size], self.n_levels[:size], row_weight)
 
         self.flexible = True
+        self.link: Floats | None = None
         self.base = np.zeros(len(everyone))
         if continuous.any():
             roots = np.flatnonzero(continuous[:size])
@@ -75,6 +79,9 @@ class FamilyScore:
             full = self(*family)[0]
             self.flexible = False
             self.flexible = bool(full > self(*family)[0] + 3)
+        # An index of many parents is near Gaussian whichever they are, so one curve serves all.
+        if self.n_levels[0] > 1 and int(watched[0]).bit_count() >= LARGE_FAMILY:
+            self.link = self._target_link(int(watched[0]))
 
     def __call__(self, children: Ints, parents: Ints) -> Floats:
         if self.tables is None:
@@ -114,9 +121,13 @@ class FamilyScore:
         """The basis rows that always enter a model, for a mask of variables."""
         return self.basis[self._core_rows(variables)]
 
-    def residuals(self, child: int, parents: int) -> Floats:
+    def views(self, child: int) -> list[int]:
+        """The scales on which a continuous child is modelled: itself, and any twin."""
+        return [child, int(self.twins[child])] if self.twins[child] >= 0 else [child]
+
+    def residuals(self, view: int, parents: int) -> Floats:
         """A continuous child's residuals: as they are, and divided by their fitted spread."""
-        self._in_full(np.array([self._better_view(child, parents)]), np.array([parents]))
+        self._in_full(np.array([view]), np.array([parents]))
         return self.work[[3, 0]].astype(float)
 
     def is_straight(self, child: int, parents: int) -> bool:
@@ -125,7 +136,7 @@ class FamilyScore:
         shared = self.gram[rows, self.starts[view]]
         linear = shared @ np.linalg.lstsq(self.gram[np.ix_(rows, rows)], shared)[0]
         ranked = view == child and self.twins[child] >= 0
-        explained = 1 - self.residuals(child, parents)[0].var()
+        explained = 1 - self.residuals(view, parents)[0].var()
         return not ranked and bool(0.05 < explained < 1.1 * linear)
 
     def _better_view(self, child: int, parents: int) -> int:
@@ -144,51 +155,63 @@ class FamilyScore:
         Reading the rows takes ten times as long as the rest. Parents that have no part in the
         mean hardly change what the rows add, so that is worked out once without them.
         """
-        active = np.empty_like(parents)
-        quick = self._run(children, parents, active)
+        quick, active = self._additive(children, parents)
         scores = quick - self.base[children]
         if not self.flexible:
             return scores
         active |= parents & self.watched[children]
-        hopeful = slice(None) if rivals is None else scores + 0.3 * np.abs(quick) >= rivals
+        hopeful = np.ones(len(scores), bool)
+        if rivals is not None:
+            hopeful = scores + 0.3 * np.abs(quick) >= rivals
+        if self.link is not None:
+            own = children == 0
+            scores[own] += np.interp(quick[own], *self.link)
+            hopeful &= ~own
         keys = list(zip(children[hopeful].tolist(), active[hopeful].tolist(), strict=True))
         if new := [key for key in dict.fromkeys(keys) if key not in self.corrections]:
             nodes, masks = np.array(new).T.copy()
             full = self._in_full(nodes, masks)
-            rough = self._run(nodes, masks, np.empty_like(masks))
+            rough = self._additive(nodes, masks)[0]
             if self.tables is not None:
                 # A discrete child's free link may do what its curves were bought for.
-                again = rough > self._run(nodes, masks, np.empty_like(masks), curves=False)
+                again = rough > self._additive(nodes, masks, curves=False)[0]
                 again &= self.n_levels[nodes] > 1
-                straight = self._run(nodes[again], masks[again], active[:0], curves=False)
+                straight = self._in_full(nodes[again], masks[again], curves=False)
                 full[again] = np.maximum(full[again], straight)
             added = full - rough
             self.corrections.update(zip(new, added.tolist(), strict=True))
         scores[hopeful] += [self.corrections[key] for key in keys]
         return scores
 
-    def _in_full(self, children: Ints, parents: Ints) -> Floats:
-        return self._run(children, parents, np.empty(0, np.int64))
+    def _target_link(self, parents: int) -> Floats:
+        """What the rows add to the target's additive score, as a smooth curve in that score."""
+        members = np.flatnonzero(to_flags(np.array(parents), len(self.twins)))
+        children = np.zeros_like(members)
+        alone = self._additive(children, 1 << members)[0]
+        nested = np.cumsum(1 << members[np.argsort(-alone.round(3), kind="stable")])
+        quick = self._additive(children, nested)[0]
+        top = max(quick.max(), 1.0)
+        grid, powers = np.linspace(0, 1.2, 49), np.array([1, 2])
+        added = self._in_full(children, nested) - quick
+        slopes = np.linalg.lstsq((quick[:, None] / top) ** powers, added)[0]
+        # A better additive fit never scores worse.
+        curve = np.maximum.accumulate(grid[:, None] ** powers @ slopes + 0.9 * top * grid)
+        return np.array([top * grid, curve - 0.9 * top * grid])
 
-    def _run(self, children: Ints, parents: Ints, active: Ints, curves: bool = True) -> Floats:
-        scores = np.empty(len(children))
-        regression_scores(
-            children,
-            parents,
-            self.basis,
-            self.gram,
-            self.starts,
-            self.cores,
-            self.codes,
-            self.n_levels,
-            self.n_effective,
-            self.slope_cost,
-            self.flexible and curves,
-            active,
-            self.work,
-            scores,
-        )
+    def _additive(self, children: Ints, parents: Ints, curves: bool = True) -> tuple[Floats, Ints]:
+        """Scores that read no rows, and the parents that have a part in each mean."""
+        scores, active = np.empty(len(children)), np.empty_like(parents)
+        additive_scores(children, parents, *self._model(curves), active, scores)
+        return scores, active
+
+    def _in_full(self, children: Ints, parents: Ints, curves: bool = True) -> Floats:
+        scores, rows = np.empty(len(children)), (self.basis, self.codes, self.work)
+        regression_scores(children, parents, *self._model(curves), *rows, scores)
         return scores
+
+    def _model(self, curves: bool) -> tuple[Floats, Ints, Ints, Ints, float, float, bool, Floats]:
+        shapes = self.gram, self.starts, self.cores, self.n_levels
+        return *shapes, self.n_effective, self.slope_cost, self.flexible and curves, self.factor
 
     def _has_curves(self) -> bool:
         """Whether the splines of any variable explain more of another than chance would."""

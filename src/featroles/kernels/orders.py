@@ -18,13 +18,11 @@ from featroles.kernels.vectors import lowest_bit, popcount
 
 # Rows of `rules`, which holds one mask for each variable.
 CANDIDATES, REQUIRED, EARLIER, FIRST_GUESS = range(4)
-# A first guess this large is only shrunk: growing it too would take many more scores.
-_LARGE_FAMILY = 12
+# A first guess this large is taken whole: trying each part would take many more scores.
+LARGE_FAMILY = 12
 # Families that score this far below the best one are never drawn.
 _NEGLIGIBLE = 10.0
 _UNKNOWN = -1e9
-# A variable with a large first guess passes only this many candidates in one step.
-_LARGE_REACH = 3
 
 
 @inner
@@ -67,15 +65,16 @@ def _best_score(
     if memo[line, 0] == child + 1 and memo[line, 1] == free:
         return _look_up(child, memo[line, 2], slots, families, scores)
     guess = free & rules[FIRST_GUESS, child]
-    n_guessed = popcount(np.uint64(guess))
+    large = popcount(np.uint64(rules[FIRST_GUESS, child])) >= LARGE_FAMILY
+    optional = free & ~guess if large else free
     winner, top = required, -math.inf
     # Shrinking a guess finds parents that only matter together, which growing misses.
-    for start in range(n_guessed >= _LARGE_FAMILY, 1 + (n_guessed > 1)):
+    for start in range(large, 1 + (large or popcount(np.uint64(guess)) > 1)):
         parents = required | (guess if start else 0)
         best = _look_up(child, parents, slots, families, scores)
         waiting, change = best != best, 1
         while change:
-            change, rest = 0, free
+            change, rest = 0, optional
             while rest:
                 bit = rest & -rest
                 rest ^= bit
@@ -128,24 +127,16 @@ def advance(
                 mover = lowest_bit(np.uint64(rest))
                 bit = 1 << mover
                 rest ^= bit
-                count, behind, home = 0, 0, 0
+                count = 0
                 neighbours = rules[CANDIDATES, mover]
                 for node in order:
                     if node != mover:
                         others[count] = node
                         count += 1
-                        behind += (neighbours >> node) & 1
-                    else:
-                        home = behind
-                large = popcount(np.uint64(rules[FIRST_GUESS, mover])) >= _LARGE_FAMILY
-                reach = _LARGE_REACH if large else size
                 before, passed, own, top, last = np.int64(0), 0.0, 0.0, -math.inf, 0
                 waiting, stale = False, True
                 for place in range(size):
-                    behind = popcount(np.uint64(neighbours & before))
-                    if behind > home + reach:
-                        break
-                    legal = behind >= home - reach and not rules[EARLIER, mover] & ~before
+                    legal = not rules[EARLIER, mover] & ~before
                     last, odds[place] = place, -math.inf
                     if legal:
                         if stale:
