@@ -235,7 +235,9 @@ class _Grounds:
             straight = continuous and fit.is_straight(head, of_head)
             if forward - copula < least:
                 return Evidence("symmetric")
-            if misfit > max((0.05 if straight else 0.15) * margin, 0):
+            # Splines follow a steep curve only nearly, and faint noise shows up the difference.
+            allowed = 0.05 * margin if straight else max(0.15 * margin, 0.03 * forward)
+            if misfit > max(allowed, 0):
                 return Evidence("dependent-noise" if straight else "symmetric")
         sure = margin > least and not self._is_misfitted(tail, head, np.empty(0, int))
         return Evidence("asymmetry" if sure else "symmetric")
