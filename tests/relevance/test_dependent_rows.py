@@ -146,3 +146,24 @@ def test_groups_without_a_label_show_in_their_repeated_measurements():
     result = featroles.analyse(X, y, causal=False)
     assert (result.strong, result.weak, result.excluded) == ([0], [], [])
     assert "grouped-rows" in [finding.kind for finding in result.findings]
+
+
+def test_oversampled_rows_are_counted_once():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(500, 20)), np.arange(500) % 16 == 0
+    rows = random.permutation(np.r_[0:500, random.choice(np.flatnonzero(y), 440)])
+    result = featroles.analyse(X[rows], y[rows])
+    assert (result.strong, result.weak, result.blanket, result.n_rows) == ([], [], [], 500)
+
+
+@pytest.mark.parametrize("design", ["inactive rows", "repeated trials"])
+def test_rows_that_repeat_by_nature_all_count(design):
+    random = np.random.default_rng(1)
+    X = random.exponential(size=(1200, 6))
+    if design == "inactive rows":
+        X[random.random(1200) < 0.4] = 0
+    else:
+        X = X[random.integers(100, size=1200)]
+    result = featroles.analyse(X, X[:, 0] + random.logistic(size=1200) > 1, causal=False)
+    assert result.n_rows == 1200
+    assert 0 in result.blanket

@@ -4,7 +4,7 @@ Each check screens every column on a few rows, and confirms its suspects on all 
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from featroles.analysis.audit_combinations import MAX_COLUMNS, find_combinations
 from featroles.analysis.audit_copies import constants_and_copies, merge_groups
 from featroles.analysis.audit_identifiers import find_identifiers
 from featroles.analysis.audit_profile import Profile, concatenate, count_gaps, profile_block, spans
+from featroles.analysis.audit_repeats import repeated_rows
 from featroles.arrays import Bools, Ints
 from featroles.findings import Finding, Name
 from featroles.parallel import on_threads
@@ -37,6 +38,8 @@ class Audit:
     """Groups of columns that carry exactly the same information. None is excluded."""
     combinations: list[list[Name]]
     """Sets in which any column is a linear combination of the rest. None is excluded."""
+    copied_rows: Ints = field(compare=False)
+    """Rows that are mere copies of earlier ones."""
 
 
 def audit(dataset: Dataset, *, keep: Iterable[Name] = ()) -> Audit:
@@ -45,7 +48,7 @@ def audit(dataset: Dataset, *, keep: Iterable[Name] = ()) -> Audit:
     keep = [keep] if isinstance(keep, str | int) else keep
     kept = {table.positions[find_column(name, table.names, "keep")] for name in keep}
     if table.n_columns == 0:
-        return Audit({}, list(dataset.findings), [], [])
+        return Audit({}, list(dataset.findings), [], [], np.empty(0, dtype=np.intp))
     is_categorical = np.zeros(table.n_columns, dtype=bool)
     if table.levels:
         is_categorical[:] = [name in table.levels for name in table.names]
@@ -85,12 +88,12 @@ def audit(dataset: Dataset, *, keep: Iterable[Name] = ()) -> Audit:
     findings += audit_rows.rare_classes(dataset.target)
     # Rows with different names are different rows, but a repeat gets a row number of its own.
     compared = np.flatnonzero(is_used | is_categorical)
-    findings += audit_rows.repeated_rows(dataset, compared, screen.n_distinct, len(rows))
+    copied_rows, repeats = repeated_rows(dataset, compared, screen.n_distinct, len(rows))
+    findings += repeats
     findings += audit_rows.missing_values(table, used, n_gaps)
     findings += audit_rows.low_power(table.n_rows, len(used))
-    return Audit(
-        {table.names[j]: why for j, why in excluded.items()}, findings, copy_names, combinations
-    )
+    named = {table.names[j]: why for j, why in excluded.items()}
+    return Audit(named, findings, copy_names, combinations, copied_rows)
 
 
 def _screen(dataset: Dataset, rows: Ints, is_categorical: Bools) -> tuple[Profile, Bools]:

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from featroles.analysis.audit_profile import scramble
 from featroles.arrays import Ints
 from featroles.findings import Finding
-from featroles.table.dataset import Dataset, Target
-from featroles.table.table import BLOCK_CELLS, Table
+from featroles.table.dataset import Target
+from featroles.table.table import Table
 
 RARE = 10
 
@@ -51,44 +50,3 @@ def low_power(n_rows: int, n_columns: int) -> list[Finding]:
         "can be told from chance, and a column that is not found may still matter."
     )
     return [Finding("low-power", [], message)]
-
-
-def repeated_rows(
-    dataset: Dataset, columns: Ints, n_distinct: Ints, n_screened: int
-) -> list[Finding]:
-    """Rows equal in `columns` and the target, if the columns are too varied for that to be chance.
-
-    `n_distinct` counts each column's values on `n_screened` rows.
-    """
-    table = dataset.features
-    variety = n_distinct[columns].astype(np.float64)
-    # Two rows agree in a column one time in so many, to judge by its ties on those rows.
-    # Columns of a few categories are left out: they depend on each other and repeat by nature.
-    n_pairs = n_screened * (n_screened - 1) / 2
-    one_in = np.minimum(variety**2, n_pairs / np.maximum(n_screened - variety, 0.01))
-    is_varied = variety >= min(12, n_screened / 2)
-    if np.log(one_in[is_varied]).sum() <= 2 * np.log(table.n_rows):
-        return []
-    columns = columns[np.argsort(-variety, kind="stable")]
-    rows = np.arange(table.n_rows)
-    hashes = scramble((dataset.target.values + 0.0).view(np.uint64))
-    done = 0
-    while True:
-        ranked = np.sort(hashes)
-        repeats = ranked[1:][ranked[1:] == ranked[:-1]]
-        if not len(repeats):
-            return []
-        if done == len(columns):
-            break
-        still_equal = np.isin(hashes, repeats)
-        rows, hashes = rows[still_equal], hashes[still_equal]
-        part = columns[done : done + max(1, min(2 * done, BLOCK_CELLS // len(rows)))]
-        block = np.nan_to_num(table.cells(part, rows), nan=np.inf) + 0.0
-        salts = scramble(part.astype(np.uint64) + np.uint64(1))[:, None]
-        hashes += scramble(block.view(np.uint64) ^ salts).sum(axis=0)
-        done += len(part)
-    message = (
-        f"{len(repeats):,} of {table.n_rows:,} rows repeat an earlier row exactly. "
-        "If they were entered twice, drop the repeats: they are not new evidence."
-    )
-    return [Finding("repeated-rows", [], message)]

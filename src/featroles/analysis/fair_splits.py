@@ -38,5 +38,5 @@ def for_fair_splits(
             "Add columns, or put some back with the keep option."
         )
     usable = table.take_columns(np.delete(np.arange(table.n_columns), sorted(excluded)))
-    fair = replace(dataset, features=usable, groups=groups, time=time)
+    fair = replace(study.dataset, features=usable, groups=groups, time=time)
     return fair, [finding.message for finding in findings]

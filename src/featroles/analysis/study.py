@@ -59,6 +59,9 @@ def set_up(
     kept = {find_column(name, table.names, "keep") for name in asked}
     kept |= {name for name in (*knowledge.causes, *knowledge.effects) if name in places}
     report = audit(dataset, keep=kept)
+    if len(report.copied_rows):
+        dataset = dataset.take_rows(np.delete(np.arange(table.n_rows), report.copied_rows))
+        table = dataset.features
     excluded = {places[name]: reason for name, reason in report.excluded.items()}
     unwanted = [places[n] for n in knowledge.with_blocks(knowledge.exclude) if n in places]
     excluded |= dict.fromkeys(unwanted, "It is excluded, as asked.")
