@@ -1,7 +1,6 @@
 """A model of one variable given others, and the test of whether new terms would improve it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,11 +16,11 @@ from featroles.independence.channels import (
     log_chi2,
     whitened_channel,
 )
+from featroles.independence.response import Response
 from featroles.independence.rows import Rows
-from featroles.independence.smooth import smooth_terms
 from featroles.independence.variables import Variables
 from featroles.kernels.expansion import nested_statistics
-from featroles.learners.softmax import effect_penalties, fit_softmax, gram, indicators, inverse
+from featroles.learners.softmax import effect_penalties, fit_softmax, gram, inverse
 from featroles.parallel import on_threads
 from featroles.row_runs import is_long, remainder, stacked
 from featroles.table.table import BLOCK_CELLS
@@ -39,44 +38,10 @@ _SHARES = {
     "between": np.array([0.25, 0.03, 0.0, 0.0, 0.0, 0.0]),
     "trend": np.array([0.4, 0.05, 0.02, 0.0, 0.0, 0.0]),
 }
-_MIN_CLASS = 3
-_MAX_CLASSES = 50
 _FEW_ROWS = 400
 _PENALTY = 0.05
 # A chi-squared that eight waves reach by chance one time in thirty.
 _WANDERS = 16.7
-
-
-@dataclass(frozen=True)
-class Response:
-    """What is modelled: indicators of classes 1, 2, ..., or a number on one or two scales."""
-
-    values: Floats
-    is_class: bool = False
-    is_ordered: bool = False
-    with_spread: bool = True
-    """Whether a number's spread is tested beside its mean."""
-
-    @classmethod
-    def of_numbers(cls, values: Floats) -> "Response":
-        """Long tails are offered as normal scores too; a fit uses the scale that suits it."""
-        tame = smooth_terms(values, 1)
-        if len(tame) == 0:
-            return cls(np.zeros((1, len(values))))
-        raw = np.nan_to_num(values - np.nanmean(values))
-        raw /= np.abs(raw).max() + 1e-300
-        raw /= raw.std() + 1e-300
-        return cls(tame if np.allclose(raw, tame[0], atol=1e-6) else np.vstack([tame, raw]))
-
-    @classmethod
-    def of_classes(cls, codes: Floats, is_ordered: bool = False) -> "Response":
-        """Classes too rare to model join the one before them. A gap is a class."""
-        _, labels, counts = np.unique(codes, return_inverse=True, return_counts=True)
-        own = np.zeros(len(counts), dtype=bool)
-        ranking = np.argsort(-counts, kind="stable")
-        own[ranking[: np.clip(np.count_nonzero(counts >= _MIN_CLASS), 2, _MAX_CLASSES)]] = True
-        labels = np.maximum(np.cumsum(own) - 1, 0)[labels]
-        return cls(indicators(labels, max(int(own.sum()), 2)), True, is_ordered and own.sum() > 2)
 
 
 def _with_light_tails(out: Floats, terms: Floats, offsets: Ints, room: int) -> Floats:
@@ -213,29 +178,35 @@ class Context:
             yield at_risk * (outcome - chance), at_risk * (chance * (1 - chance) + 1e-9)
 
     def _dependent(self, parts: list[tuple[Floats, Floats]]) -> dict[str, list[Channel]]:
-        design = np.concatenate([self.design, *self._wandering_slopes(*parts[0])])
-        found = {"mean": [whitened_channel(design, *part, self.rows) for part in parts]}
+        found = {
+            "mean": [
+                whitened_channel(self._with_wandering(*part), *part, self.rows) for part in parts
+            ]
+        }
         between = (between_channel(self.design, *part, self.rows) for part in parts)
         if usable := [channel for channel in between if channel is not None]:
             found["between"] = usable
         return found
 
-    def _wandering_slopes(self, residual: Floats, scale: Floats) -> list[Floats]:
-        """Terms for effects that change with time: any slow column would seem to modify those."""
-        waves = self.rows.waves
+    def _with_wandering(self, residual: Floats, scale: Floats) -> Floats:
+        """The design, and terms for effects that change with time.
+
+        Without them, any slowly moving column would seem to modify such an effect.
+        """
         starts = [
             at.start for term, at in self.places.items() if len(term) == 1 and at.stop > at.start
         ]
-        if not (len(waves) and starts):
-            return []
+        if not (starts and len(waves := self.rows.waves)):
+            return self.design
         lines = self.design[starts]
-        scores = lines * (residual * scale)
-        squares = np.square(scores @ waves.T) / (np.square(scores) @ np.square(waves).T + 1e-300)
         # A member that itself moves slowly has scores with memory, which is no sign of anything.
         steps = np.diff(lines.take(self.rows.order, axis=1))
-        is_quick = steps.var(axis=1) > 0.5 * lines.var(axis=1)
-        evidence = squares[:, :8].sum(axis=1) * is_quick
-        return [lines[k] * waves for k in np.argsort(-evidence)[:2] if evidence[k] > _WANDERS]
+        lines = lines[steps.var(axis=1) > 0.5 * lines.var(axis=1)]
+        scores, slowest = lines * (residual * scale), waves[:8].T
+        squares = np.square(scores @ slowest) / (np.square(scores) @ np.square(slowest) + 1e-300)
+        evidence = squares.sum(axis=1)
+        added = [lines[k] * waves for k in np.argsort(-evidence)[:2] if evidence[k] > _WANDERS]
+        return np.concatenate([self.design, *added]) if added else self.design
 
     @cached_property
     def signals(self) -> Floats:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from featroles.arrays import Floats
-from featroles.independence.context import Context, Response, Term
+from featroles.independence.context import Context, Term
 from featroles.independence.refine import leading_terms, probe, refine, sizes_up_to
+from featroles.independence.response import Response
 from featroles.independence.rows import Rows
 from featroles.independence.score import USUAL_SIZE, main_probe
 from featroles.independence.screen import Screen, standardised

@@ -5,8 +5,9 @@ from math import comb, log
 
 import numpy as np
 
-from featroles.independence.context import Context, Response
+from featroles.independence.context import Context
 from featroles.independence.refine import probe
+from featroles.independence.response import Response
 from featroles.independence.target_model import TargetModel
 
 _BUDGET = 3e9

@@ -9,7 +9,8 @@ from featroles.arrays import Bools, Floats, Ints
 from featroles.kernels.filters import follow_level, whiten
 
 _MAX_LAGS = 16
-_MAX_WAVES = 24
+_MAX_WAVES = 64
+_WAVE_CELLS = 500_000
 _MIN_CLUSTERS = 10
 _UNIT_ROOT = 30
 _FITTED_ROWS = 10_000
@@ -76,9 +77,9 @@ class Rows:
     @cached_property
     def waves(self) -> Floats:
         """Shape (terms, rows): slow cosines in time, along which an effect's size may wander."""
-        if self.time is None or self.count > _FITTED_ROWS:
+        if self.time is None:
             return np.empty((0, self.count))
-        count = min(_MAX_WAVES, self.count // 30)
+        count = min(_MAX_WAVES, self.count // 30, _WAVE_CELLS // self.count)
         return np.cos(np.pi * np.outer(np.arange(1, count + 1), self._progress))
 
     @cached_property

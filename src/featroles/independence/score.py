@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from featroles.arrays import Floats, Ints, Positions
-from featroles.independence.context import Context, Probe, Response, Terms
+from featroles.independence.context import Context, Probe, Terms
 from featroles.independence.refine import refine
+from featroles.independence.response import Response
 from featroles.independence.rows import Rows
 from featroles.independence.screen import Screen
 from featroles.independence.variables import Variables
