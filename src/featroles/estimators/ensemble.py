@@ -12,11 +12,15 @@ from sklearn.utils.metaestimators import available_if
 from featroles.analysis.ensembles import fit_ensembles, ridge_targets
 from featroles.analysis.options import check_choice
 from featroles.arrays import Floats
-from featroles.errors import InputError
 from featroles.estimators.log_odds import LogOddsClassifier
-from featroles.estimators.tables import TableInputMixin, in_name_order, new_rows, training_set
-from featroles.table.dataset import Target
-from featroles.table.limits import MAX_CLASSES
+from featroles.estimators.tables import (
+    TableInputMixin,
+    in_name_order,
+    label_dtype,
+    new_rows,
+    training_set,
+)
+from featroles.table.target import for_task
 
 TASKS = ("auto", "classification", "regression")
 
@@ -92,7 +96,8 @@ class SelectionEnsemble(TableInputMixin, LogOddsClassifier, BaseEstimator):
         """With `groups` or `time`, one value for each row, members leave out whole groups or
         periods."""
         dataset, places = in_name_order(training_set(self, X, y, groups=groups, time=time))
-        target = _for_task(dataset.target, self.task)
+        check_choice("task", self.task, TASKS)
+        target = for_task(dataset.target, self.task)
         self.ensemble_ = ensemble = fit_ensembles(
             replace(dataset, target=target),
             [self.strategy],
@@ -109,7 +114,7 @@ class SelectionEnsemble(TableInputMixin, LogOddsClassifier, BaseEstimator):
             for name in ("classes_", "calibration_"):
                 self.__dict__.pop(name, None)
         else:
-            self.classes_ = np.array(target.classes, dtype=_label_dtype(y))
+            self.classes_ = np.array(target.classes, dtype=label_dtype(y))
             self.calibration_ = ensemble.calibration(ridge_targets(target))
         return self
 
@@ -132,29 +137,3 @@ class SelectionEnsemble(TableInputMixin, LogOddsClassifier, BaseEstimator):
 
     def _log_odds(self, X: Any) -> Floats:
         return self._outputs(X) * self.calibration_.slope + self.calibration_.offsets
-
-
-def _label_dtype(y: Any) -> Any:
-    """The type of `y`, but not the floats into which a gap turns pandas' integers and booleans."""
-    return np.asarray(y.dropna() if hasattr(y, "dropna") else y).dtype
-
-
-def _for_task(target: Target, task: str) -> Target:
-    check_choice("task", task, TASKS)
-    if task == "regression" and target.classes is not None:
-        try:
-            return Target(target.name, np.array(target.classes, float)[target.values.astype(int)])
-        except (TypeError, ValueError):
-            raise InputError(
-                f"The target holds labels such as {target.classes[0]!r}, not amounts. "
-                "Use task='classification'."
-            ) from None
-    if task == "classification" and target.classes is None:
-        classes, codes = np.unique(target.values, return_inverse=True)
-        if (classes != classes.round()).any() or len(classes) > MAX_CLASSES:
-            raise InputError(
-                f"Unknown label type: the target is continuous, with {len(classes):,} different "
-                "values. Use task='regression'."
-            )
-        return Target(target.name, codes.astype(np.float64), tuple(classes.tolist()))
-    return target

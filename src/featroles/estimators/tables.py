@@ -29,14 +29,14 @@ def training_set(estimator: Any, X: Any, y: Any, **row_options: Any) -> Dataset:
         raise InputError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None."
         )
-    X = _checked(estimator, X, reset=True)
+    X = checked(estimator, X, reset=True)
     if not hasattr(y, "to_numpy"):
         try:
             y = column_or_1d(y, warn=True)
         except ValueError as error:
             raise InputError(str(error)) from None
     dataset = prepare(X, y, min_rows=3, **row_options)
-    if dataset.features.n_columns != estimator.n_features_in_:
+    if len(dataset.set_aside) > isinstance(row_options.get("environment"), str | int):
         raise InputError("Give groups and time as values, one for each row, not as columns of X.")
     estimator.schema_ = Schema.of(dataset.features)
     return dataset
@@ -53,10 +53,16 @@ def in_name_order(dataset: Dataset) -> tuple[Dataset, list[int]]:
 def new_rows(estimator: Any, X: Any) -> Table:
     """`X` with the columns and codes that the estimator was fitted on."""
     check_is_fitted(estimator)
-    return conform(_checked(estimator, X, reset=False), estimator.schema_)
+    return conform(checked(estimator, X, reset=False), estimator.schema_)
 
 
-def _checked(estimator: Any, X: Any, reset: bool) -> Any:
+def label_dtype(y: Any) -> Any:
+    """The type of `y`, but not the floats into which a gap turns pandas' integers and booleans."""
+    return np.asarray(y.dropna() if hasattr(y, "dropna") else y).dtype
+
+
+def checked(estimator: Any, X: Any, reset: bool) -> Any:
+    """`X` after scikit-learn's checks of its shape and names, which `reset` records."""
     try:
         if not hasattr(X, "columns"):
             # As objects, the numbers in a list of rows stay numbers beside its text.

@@ -16,7 +16,12 @@ def as_text(cell: object) -> object:
 
 def to_text(table: pd.DataFrame) -> str:
     """A result's table as CSV, with the names in a first field, `column`."""
-    cells = table.rename_axis("column").reset_index()
+    return csv_text(table.rename_axis("column").reset_index())
+
+
+def csv_text(rows: pd.DataFrame) -> str:
+    """Any table as CSV, without its index."""
+    cells = rows.copy()
     words = cells.select_dtypes(exclude=["number", "bool"]).columns
     cells[words] = cells[words].map(as_text)
     # Quoted, so that a semicolon in a name starts no new cell where that is the list separator.

@@ -58,7 +58,7 @@ def conform(
     if source.names == schema.names:
         table = source.table()
     else:
-        wanted = _matching_names(source.names, schema.names)
+        wanted = matching_names(source.names, schema.names)
         table = source.table(without=set(source.names) - set(wanted))
         table = table.take_columns([table.positions[name] for name in wanted])
     if not (table.levels or schema.levels or table.dates or schema.dates):
@@ -82,7 +82,8 @@ def conform(
     return replace(table, names=schema.names, levels=schema.levels, dates=schema.dates)
 
 
-def _matching_names(present: tuple[Name, ...], needed: tuple[Name, ...]) -> list[Name]:
+def matching_names(present: tuple[Name, ...], needed: tuple[Name, ...]) -> list[Name]:
+    """For each needed column, the present one that stands for it."""
     known = set(present)
     if known.issuperset(needed):
         return list(needed)
@@ -133,13 +134,14 @@ def _codes_among(texts: Sequence[str], levels: Sequence[str]) -> Floats:
     if all(text in exact for text in texts):
         return np.array([exact[text] for text in texts], dtype=np.float64)
     is_boolean = all(fold(level) in TRUTH for level in levels)
+    is_caseless = len(set(map(fold, levels))) == len(levels)
 
     def meanings(labels: Sequence[str]) -> list[Any]:
         if is_boolean:
             return [TRUTH.get(fold(text), text) for text in labels]
         numbers = parse_numbers(labels, np.ones(len(labels), np.intp))[0].tolist()
         return [
-            (fold(text) if len(text) > 2 else text) if np.isnan(number) else number
+            (fold(text) if len(text) > 2 or is_caseless else text) if np.isnan(number) else number
             for text, number in zip(labels, numbers, strict=True)
         ]
 

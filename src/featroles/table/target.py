@@ -58,3 +58,24 @@ def _check_class_count(name: Name, n_classes: int, n_rows: int) -> None:
             f"is {MAX_CLASSES} classes, with two rows each on average. Merge rare labels, or, "
             "if it should hold numbers, remove the text from it."
         )
+
+
+def for_task(target: Target, task: str) -> Target:
+    """The target as classes or as an amount, if `task` says which."""
+    if task == "regression" and target.classes is not None:
+        try:
+            return Target(target.name, np.array(target.classes, float)[target.values.astype(int)])
+        except (TypeError, ValueError):
+            raise InputError(
+                f"The target holds labels such as {target.classes[0]!r}, not amounts. "
+                "Treat it as classification."
+            ) from None
+    if task == "classification" and target.classes is None:
+        classes, codes = np.unique(target.values, return_inverse=True)
+        if (classes != classes.round()).any() or len(classes) > MAX_CLASSES:
+            raise InputError(
+                f"Unknown label type: the target is continuous, with {len(classes):,} different "
+                "values. Treat it as regression."
+            )
+        return Target(target.name, codes.astype(np.float64), tuple(classes.tolist()))
+    return target
