@@ -218,7 +218,8 @@ def _joblib_choice(**hint: str) -> tuple[Any, int | None]:
 
 
 def _has_chosen_processes() -> bool:
-    return not getattr(_joblib_choice(prefer="threads")[0], "uses_threads", True)
+    backend, _ = _joblib_choice(prefer="threads")
+    return backend is not None and not getattr(backend, "supports_sharedmem", False)
 
 
 def _is_dask_worker() -> bool:

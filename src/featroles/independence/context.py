@@ -70,7 +70,7 @@ class Context:
         start: "Context | None" = None,
     ) -> None:
         self.variables, self.rows, self.response = variables, rows, response
-        self.terms, self.extra = dict(terms), extra
+        self.terms = dict(terms)
         blocks = [
             np.ones((1, rows.count)),
             *(variables.product(*item)[0] for item in terms.items()),
@@ -78,6 +78,7 @@ class Context:
         edges = np.cumsum([len(block) for block in blocks]).tolist()
         self.places = {term: slice(*edges[k : k + 2]) for k, term in enumerate(terms)}
         self.design = stacked(blocks if extra is None else [*blocks, extra])
+        self.extra = None if extra is None else self.design[edges[-1] :]
         if response.is_class:
             self._fit_classes(start)
         else:

@@ -59,10 +59,14 @@ class ProductScan:
             [extent.size > 1 or variables.is_category(j) for j in columns.tolist()]
         )
         plain, expanded = columns[~is_expanded], columns[is_expanded].tolist()
-        values = (
-            table.block(plain) if extent.rows == table.n_rows else table.cells(plain, self.rows)
-        )
-        blocks, owners = [_tamed(values)], [plain]
+        runs = np.array_split(plain, 1 + len(plain) * extent.rows // (BLOCK_CELLS // 4))
+
+        def tamed(run: Ints) -> Floats:
+            is_whole = extent.rows == table.n_rows
+            values = table.block(run) if is_whole else table.cells(run, self.rows)
+            return _tamed(values).astype(np.float32)
+
+        blocks, owners = on_threads(tamed, runs), [plain]
         variables.load(expanded, 2 * extent.size)
         for j in expanded:
             blocks.append(variables.terms(j, extent.size)[:_CURVED, self.rows])

@@ -24,11 +24,11 @@ from featroles.kernels.histograms import (
 from featroles.parallel import dask_client, on_threads
 from featroles.row_runs import over_rows
 from featroles.table.mapped import release, scratch_array
-from featroles.table.stores import DenseStore, MappedStore, SparseStore
+from featroles.table.stores import BLOCK_CELLS, DenseStore, MappedStore, SparseStore
 from featroles.table.table import Table
 
 # Past this many cells the bins go to a temporary file, which keeps the work area bounded.
-_CELLS_IN_MEMORY = 120_000_000
+_CELLS_IN_MEMORY = 300_000_000
 _CELLS_PER_TASK = 1_000_000
 # A row-major matrix is binned in tiles that fit the cache.
 _TILE_ROWS, _TILE_COLUMNS = 1024, 96
@@ -63,7 +63,7 @@ def _local_screen(table: Table) -> "LocalScreen":
     store = table.store
     cells = table.n_rows * table.n_columns
     # A bit for every cell of a very sparse matrix would dwarf the matrix.
-    is_thin = isinstance(store, SparseStore) and cells > _CELLS_IN_MEMORY + 100 * store.matrix.nnz
+    is_thin = isinstance(store, SparseStore) and cells > 100 * (BLOCK_CELLS + store.matrix.nnz)
     if not is_thin and (screen := _bit_screen(table)):
         return screen
     if isinstance(store, SparseStore) and store.matrix.nnz < 0.1 * np.prod(store.matrix.shape):
@@ -109,7 +109,7 @@ class BinScreen:
         self.n_bins = int(np.clip(table.n_rows // 12, 4, MAX_BINS))
         width = max(self.n_bins, min(int(self.n_levels.max(initial=0)), MAX_LEVELS)) + 1
         self.counts = np.zeros((table.n_columns, width), dtype=np.int32)
-        is_large = shape[0] * shape[1] > _CELLS_IN_MEMORY
+        is_large = shape[0] * shape[1] > _CELLS_IN_MEMORY or isinstance(table.store, MappedStore)
         self.codes = scratch_array(shape, np.uint8) if is_large else np.empty(shape, np.uint8)
         if isinstance(table.store, DenseStore) and table.store.is_row_major:
             count = min(shape[0], max(8, shape[0] // _TILE_COLUMNS))

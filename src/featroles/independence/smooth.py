@@ -78,9 +78,16 @@ def _plain(values: Floats) -> Floats:
 
 
 def _order(values: Floats) -> Ints:
-    """Flags and small counts take a radix sort, which is several times quicker."""
-    if values[0] % 1 == 0 and values.min() >= 0 and values.max() < 256:
+    """`values.argsort()`, which is at its slowest on flags, small counts and runs of zeros."""
+    start = values[:64]
+    if (start == start.round()).all() and values.min() >= 0 and values.max() < 256:
         small = values.astype(np.uint8)
         if (small == values).all():
             return small.argsort(kind="stable")
-    return values.argsort()
+    if 2 * np.count_nonzero(start) > len(start):
+        return values.argsort()
+    is_zero = values == 0
+    rest = np.flatnonzero(~is_zero)
+    rest = rest[values[rest].argsort()]
+    below = values[rest].searchsorted(0)
+    return np.concatenate([rest[:below], np.flatnonzero(is_zero), rest[below:]])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import isqrt
 from typing import Any, Protocol
 
@@ -17,6 +18,8 @@ from featroles.table.mapped import mapping_of, release, scratch_array
 BLOCK_CELLS = 2_000_000
 # A file of more cells (200 MB as float64) is not loaded.
 MAX_LOADED_CELLS = 25_000_000
+# The most that the system maps for one touch, and how much stays mapped between releases.
+_PAGE_BYTES, _MAPPED_BYTES = 2**21, 2**25
 
 
 class Store(Protocol):
@@ -103,10 +106,14 @@ class MappedStore(DenseStore):
 
     def _read(self, columns: Ints, rows: Ints | None) -> Floats:
         out = np.empty((len(columns), self.n_rows if rows is None else len(rows)))
-        width = max(1, BLOCK_CELLS // self.n_rows)
-        for start in range(0, len(columns), width):
-            span = columns[start : start + width]
-            out[start : start + width] = self.lines[span if rows is None else np.ix_(span, rows)]
+        stride = abs(self.lines.strides[0])
+        # A column that is far from the one before it brings in a whole page of its own.
+        far = np.diff(columns * stride // _PAGE_BYTES, prepend=-1) != 0
+        batches = np.cumsum(stride + far * _PAGE_BYTES) // _MAPPED_BYTES
+        edges = np.flatnonzero(np.diff(batches, prepend=-1, append=-1)).tolist()
+        for start, stop in pairwise(edges):
+            span = columns[start:stop]
+            out[start:stop] = self.lines[span if rows is None else np.ix_(span, rows)]
             release(self.lines)
         return out
 
@@ -127,9 +134,8 @@ def _transposed_copy(matrix: NDArray[Any]) -> NDArray[Any]:
 
 
 def _copy_and_release(source: NDArray[Any], target: NDArray[Any]) -> None:
-    """The system may map 2 MB for each line that is touched, so only a few are held at a time."""
     stride = max(abs(source.strides[0]), target.strides[0])
-    step = max(16, 16 * BLOCK_CELLS // stride)
+    step = _MAPPED_BYTES // min(stride, _PAGE_BYTES)
     for start in range(0, len(source), step):
         target[start : start + step] = source[start : start + step]
         release(source)
@@ -153,6 +159,12 @@ class SparseStore:
         return self.matrix.shape[0]
 
     def block(self, columns: Ints) -> Floats:
+        if len(columns) == 1:
+            # SciPy's slicing costs ten times as much as the copy.
+            stored = slice(*self.matrix.indptr[columns[0] : columns[0] + 2])
+            out = np.zeros((1, self.n_rows))
+            out[0, self.matrix.indices[stored]] = self.matrix.data[stored]
+            return out
         return np.ascontiguousarray(self.matrix[:, columns].T.toarray(), dtype=np.float64)
 
     def cells(self, columns: Ints, rows: Ints) -> Floats:

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from featroles.arrays import Floats
 from featroles.errors import InputError
 from featroles.findings import Finding, Name
 from featroles.table import limits
-from featroles.table.columns import Column, Origin, type_column
+from featroles.table.columns import Origin, type_column
 from featroles.table.mapped import release, scratch_array
 from featroles.table.source import Source, arrow_frame
 from featroles.table.stores import BLOCK_CELLS, MAX_LOADED_CELLS, MappedStore
 from featroles.table.table import Table
 
+# The reader needs some 20 kB for each column that it has open.
+_MOST_FIELDS = 1000
 _FIT_FLOAT32 = {"bool", "int8", "uint8", "int16", "uint16", "halffloat", "float"}
 
 
@@ -65,36 +68,57 @@ def _fields(schema: Any) -> list[str]:
     return [name for name in schema.names if not re.fullmatch(r"__index_level_\d+__", name)]
 
 
-def _typed(field: str, cells: Any) -> Column:
-    import pyarrow as pa
-
-    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
-        return type_column(field, cells.to_numpy(), Origin())
-    return type_column(field, cells.to_pandas(date_as_object=False).array, Origin())
-
-
 def _table_on_disk(dataset: Any, fields: list[str], n_rows: int) -> Table:
     """Decode a block of columns at a time into a temporary file.
 
     An analysis goes over the table a dozen times, and Parquet would be decoded anew for each.
     """
-    types = {str(kind) for kind in dataset.schema.types}
-    lines = scratch_array((len(fields), n_rows), np.float32 if types <= _FIT_FLOAT32 else float)
+    import pyarrow as pa
+
+    types = dict(zip(dataset.schema.names, dataset.schema.types, strict=True))
+    fits_float32 = {str(types[field]) for field in fields} <= _FIT_FLOAT32
+    lines = scratch_array((len(fields), n_rows), np.float32 if fits_float32 else np.float64)
+    numbers = {f for f in fields if pa.types.is_floating(types[f]) or pa.types.is_integer(types[f])}
+    # The rest may be a folder's name, or be missing from a file, which the dataset sees to.
+    for part in dataset.get_fragments():
+        numbers.intersection_update(part.physical_schema.names)
+    _copy_numbers(dataset, {f: j for j, f in enumerate(fields) if f in numbers}, lines)
+
     levels: dict[Name, tuple[str, ...]] = {}
     dates: set[Name] = set()
     findings: list[Finding] = []
-    width = max(1, BLOCK_CELLS // n_rows)
-    for start in range(0, len(fields), width):
-        span = fields[start : start + width]
-        block = dataset.to_table(columns=span, use_threads=False, batch_size=2**20)
-        for j, (field, cells) in enumerate(zip(span, block.columns, strict=True), start):
-            column = _typed(field, cells)
+    for span in _spans([j for j, field in enumerate(fields) if field not in numbers], n_rows):
+        block = dataset.to_table(columns=[fields[j] for j in span], use_threads=False)
+        for j, cells in zip(span, block.columns, strict=True):
+            column = type_column(fields[j], cells.to_pandas(date_as_object=False).array, Origin())
             lines[j] = column.values
             findings += column.findings
             if column.levels:
-                levels[field] = column.levels
+                levels[fields[j]] = column.levels
             if column.is_date:
-                dates.add(field)
+                dates.add(fields[j])
         release(lines)
     store, sources = MappedStore(lines.T, lines), np.arange(len(fields))
     return Table(store, tuple(fields), sources, levels, frozenset(dates), None, tuple(findings))
+
+
+def _copy_numbers(dataset: Any, places: dict[str, int], lines: Floats) -> None:
+    """File by file, since each call of the dataset's own reader pays for all its columns."""
+    from pyarrow.parquet import ParquetFile
+
+    top = 0
+    for part in dataset.get_fragments():
+        rows = slice(top, top := top + part.metadata.num_rows)
+        with ParquetFile(part.path, metadata=part.metadata) as file:
+            # Mapped pages are large, so even a short piece of each line counts as a whole one.
+            for span in _spans(list(places), lines.shape[1]):
+                block = file.read(span, use_threads=False)
+                for field in span:
+                    values = type_column(field, block[field].to_numpy(), Origin()).values
+                    lines[places[field], rows] = values
+                release(lines)
+
+
+def _spans(columns: list[Any], n_rows: int) -> list[list[Any]]:
+    width = min(max(1, BLOCK_CELLS // n_rows), _MOST_FIELDS)
+    return [columns[start : start + width] for start in range(0, len(columns), width)]
