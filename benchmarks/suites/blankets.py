@@ -19,7 +19,7 @@ MANY_CELLS = 1_000_000
 def compare(case: Case) -> dict[str, Any]:
     truth = [case.network.blanket(target) for target in case.targets]
     find = partial(featroles.markov_blanket, case.frame, n_jobs=1)
-    for target in case.targets[:5]:
+    for target in case.targets[:2]:
         find(target)  # Loads the compiled code.
     found, seconds = timed(lambda: [find(target) for target in case.targets])
     row = {"group": case.group, "network": case.name, "rows": len(case.frame)}
@@ -50,7 +50,7 @@ def summary(label: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def run(quick: bool) -> None:
-    rows = [compare(case) for case in cases((500, 5000), 8 if quick else 30, quick)]
+    rows = [compare(case) for case in cases((500, 5000), 8 if quick else 20, quick)]
     print_table("Blanket F1 and time for one target (simulated)", rows)
     means = [summary(group, [row for row in rows if row["group"] == group]) for group in GROUPS]
     means.append(summary("all standard", [row for row in rows if row["group"] != "random"]))
