@@ -161,4 +161,4 @@ def _may_have_gaps(table: Table) -> Bools:
     with np.errstate(all="ignore"):
         slabs = np.array_split(matrix, count) if count > 1 else [matrix]
         sums = on_threads(lambda slab: slab.sum(axis=0), slabs)
-    return np.isnan(sums).any(axis=0)[table.sources]
+    return np.isnan(np.array(sums)[:, table.sources].sum(axis=0))

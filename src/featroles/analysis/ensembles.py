@@ -16,6 +16,7 @@ from featroles.learners.auc import auc, concordance
 from featroles.learners.calibration import Calibration, calibrate
 from featroles.learners.design import Design, Matrix
 from featroles.learners.encoding import Encoding
+from featroles.learners.picked import LARGE_CELLS
 from featroles.learners.ridge import MAX_ORDER, fit_ridge
 from featroles.learners.shared_ridge import SharedRidge
 from featroles.parallel import run_tasks, serial_blas
@@ -138,6 +139,8 @@ class _Work:
         self.shared_ridge, self.gram = None, None
         if n * p * min(n, p) > SHARED_RIDGE_WORK:
             fits = not sparse.issparse(matrix) or n * min(n, p) <= SPARSE_BASIS_CELLS
+            # On a large tall table the shared basis is another copy of it, and saves little.
+            fits &= n * p <= LARGE_CELLS or n < 100 * p
             if "none" in selection.strategies and fits and min(n, p) <= MAX_ORDER:
                 self.shared_ridge = SharedRidge(matrix)
         # Uncentred products lose the digits of a column whose mean dwarfs its spread.

@@ -18,6 +18,7 @@ from featroles.independence.wilks import Wilks
 from featroles.learners.blogreg import fit_blogreg
 from featroles.learners.design import Matrix
 from featroles.learners.encoding import Encoding
+from featroles.learners.picked import LARGE_CELLS, Picked
 from featroles.search.hiton import hiton_mb, hiton_pc
 from featroles.search.mmhc import mmhc
 from featroles.search.pc import pc
@@ -56,6 +57,7 @@ class Selection:
         check_share("alpha", ALPHA if alpha is None else alpha, ALPHA)
         check_count("max_size", max_size)
         self.dataset, self.strategies = dataset, tuple(dict.fromkeys(strategies))
+        self._target, self._n_columns = dataset.target, dataset.features.n_columns
         self._alpha = alpha or min(ALPHA, CHANCE_COLUMNS / dataset.features.n_columns)
         self._max_size = max_size
         if _CAUSAL.intersection(strategies):
@@ -63,6 +65,10 @@ class Selection:
             self._test = FilledWilks.like(test) if isinstance(test, Wilks) else test
         if "non-causal" in strategies:
             self._matrix = _quickest_form(self.matrix)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker gets the encoded matrix and the test, and has no use for the table."""
+        return {name: value for name, value in vars(self).items() if name != "dataset"}
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -74,7 +80,7 @@ class Selection:
 
     def select(self, held: Ints = NO_ROWS) -> dict[str, Ints]:
         """Each strategy's columns, ascending, as chosen without the rows `held`."""
-        found: dict[str, Ints] = {"none": np.arange(self.dataset.features.n_columns)}
+        found: dict[str, Ints] = {"none": np.arange(self._n_columns)}
         if "non-causal" in self.strategies:
             found["non-causal"] = self._sparse_logistic(held)
         if _CAUSAL.intersection(self.strategies):
@@ -82,7 +88,7 @@ class Selection:
         return {strategy: found[strategy] for strategy in self.strategies}
 
     def _sparse_logistic(self, held: Ints) -> Ints:
-        target = self.dataset.target
+        target = self._target
         kept = np.delete(np.arange(len(target.values)), held)
         values = target.values[kept]
         labels = _halves(values) if target.classes is None else values.astype(np.intp)
@@ -93,7 +99,7 @@ class Selection:
 
     def _causal(self, held: Ints) -> dict[str, Ints]:
         test = self._test.without_rows(held) if len(held) else self._test
-        target, alpha = self.dataset.features.n_columns, self._alpha
+        target, alpha = self._n_columns, self._alpha
         max_size = _depth(test, target, alpha) if self._max_size is None else self._max_size
         # The symmetry check trades true neighbours for a shorter list, a loss to a predictor.
         found = hiton_mb(test, target, alpha, max_size=max_size, symmetry=False)
@@ -113,7 +119,13 @@ class Selection:
 
 
 def submatrix(matrix: Matrix, rows: Ints, columns: Ints | None = None) -> Matrix:
-    """Some rows and columns, gathered along whichever axis is contiguous."""
+    """Some rows and columns, gathered along whichever axis is contiguous, unless too many."""
+    picked = np.arange(matrix.shape[1]) if columns is None else columns
+    if not sparse.issparse(matrix):
+        if len(rows) * len(picked) * matrix.itemsize > 8 * LARGE_CELLS:
+            return Picked(matrix, rows, picked)
+        if len(matrix) * len(picked) > LARGE_CELLS and len(picked) < matrix.shape[1]:
+            return np.asarray(Picked(matrix, rows, picked))
     if columns is not None and len(columns) < matrix.shape[1]:
         matrix = matrix[:, columns]
     if sparse.issparse(matrix) or not matrix.flags.f_contiguous:

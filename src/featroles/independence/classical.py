@@ -7,13 +7,13 @@ import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints
 from featroles.errors import InputError
-from featroles.independence.correlations import Correlations
+from featroles.independence.correlations import NARROW, Correlations
 from featroles.independence.fisher_z import FisherZ
 from featroles.independence.g_squared import GSquared
 from featroles.independence.level_sets import MOSTLY_GAPS, level_sets, pool_rare_levels
 from featroles.independence.wilks import Wilks
 from featroles.table.dataset import Target
-from featroles.table.stores import ColumnStore, SparseStore
+from featroles.table.stores import ColumnStore, DenseStore, SparseStore
 from featroles.table.table import Table
 
 ClassicalTest = GSquared | FisherZ | Wilks
@@ -43,6 +43,8 @@ def classical_test(
 
 def linear_test(tables: Sequence[Table], all_pairs: bool = False) -> FisherZ | Wilks:
     """The linear test on the columns of `tables`, one after another."""
+    if not all_pairs and (lines := _byte_lines(tables)) is not None:
+        return FisherZ(Correlations(lines, more=_centre(tables[1].block([0]))))
     widths: list[int] = []
     gaps: dict[int, Ints] = {}
     parts = (part for table in tables for part in _parts(table, widths, gaps))
@@ -61,6 +63,21 @@ def linear_test(tables: Sequence[Table], all_pairs: bool = False) -> FisherZ | W
     if max(widths) == 1 and not gaps:
         return FisherZ(correlations)
     return Wilks(correlations, np.cumsum([0, *widths]), gaps)
+
+
+def _byte_lines(tables: Sequence[Table]) -> Ints | None:
+    """A large wide matrix of bytes, beside the target, stays bytes: a quarter the size."""
+    table, store = tables[0], tables[0].store
+    is_large = table.n_columns > NARROW and table.n_rows * table.n_columns > DOUBLE_CELLS
+    if not (is_large and isinstance(store, DenseStore) and store.matrix.itemsize == 1):
+        return None
+    others = [other.n_columns for other in tables[1:]]
+    if others != [1] or any(len(levels) > 2 for own in tables for levels in own.levels.values()):
+        return None
+    lines = np.empty((table.n_columns, table.n_rows), store.matrix.dtype)
+    for span in table.spans():
+        lines[span] = table.block(span)
+    return lines
 
 
 def _as_table(target: Target) -> Table:

@@ -18,18 +18,19 @@ class Correlations:
 
     Dense columns should be roughly centred already, and may be float32. A constant column has
     correlation 0 with every column, itself included. `all_pairs` says that every row of the matrix
-    will be wanted.
+    will be wanted. Where it will not, and there are over `NARROW` columns, `more` may hold further
+    dense ones; the first may then be bytes, whose sums are exact.
     """
 
-    def __init__(self, columns: Any, all_pairs: bool = False) -> None:
-        self.n_columns, self.n_rows = columns.shape
-        self._columns = columns
+    def __init__(self, columns: Any, all_pairs: bool = False, more: Floats | None = None) -> None:
+        self._parts = [columns] if more is None else [columns, more]
+        self.n_columns, self.n_rows = sum(part.shape[0] for part in self._parts), columns.shape[1]
         self._products: dict[int, Floats] = {}
         self._all_products = None
         if all_pairs or self.n_columns <= NARROW:
             self._all_products = _all_products(columns)
-        self._all_sums = columns.sum(axis=1, dtype=np.float64)
-        self._all_squares = _squares(columns)
+        self._all_sums = np.concatenate([own.sum(axis=1, dtype=float) for own in self._parts])
+        self._all_squares = np.concatenate([_squares(part) for part in self._parts])
         self._left_out: Ints = np.empty(0, dtype=np.intp)
         self._leave_out(self._left_out)
 
@@ -41,8 +42,9 @@ class Correlations:
 
     def _leave_out(self, rows: Ints) -> None:
         self._left_out = rows
-        self.n_rows = self._columns.shape[1] - len(rows)
-        self._held = self._columns[:, rows].astype(np.float64, copy=False)
+        self.n_rows = self._parts[0].shape[1] - len(rows)
+        first, *more = (part[:, rows].astype(np.float64, copy=False) for part in self._parts)
+        self._held = np.vstack([first, *more]) if more else first
         sums = self._all_sums - self._held.sum(axis=1)
         self._means = sums / max(self.n_rows, 1)
         spread = self._all_squares - _squares(self._held) - sums * self._means
@@ -74,7 +76,7 @@ class Correlations:
         if (row := self._rows.get(i)) is None:
             row = self._product(i) - self.n_rows * self._means[i] * self._means
             if len(self._left_out):
-                row -= _times_own_row(self._held, i)
+                row -= self._held @ _dense(self._held[i : i + 1])[0]
             row *= self._scales[i] * self._scales
             self._rows[i] = row
         return row
@@ -84,7 +86,10 @@ class Correlations:
             return self._all_products[i]
         # Threads may race here, but each stores the same numbers.
         if i not in self._products:
-            self._products[i] = _times_own_row(self._columns, i)
+            first, last = self._parts[0], self._parts[-1]
+            home, at = (first, i) if i < first.shape[0] else (last, i - first.shape[0])
+            line = _dense(home[at : at + 1])[0].astype(np.float64)
+            self._products[i] = np.concatenate([_times(part, line) for part in self._parts])
         return self._products[i]
 
 
@@ -102,10 +107,8 @@ def _all_products(matrix: Any) -> Floats:
     return products
 
 
-def _times_own_row(matrix: Any, i: int) -> Floats:
-    if matrix.dtype == np.float32:
-        return products_in_double(matrix, i)
-    return matrix @ _dense(matrix[i : i + 1])[0]
+def _times(matrix: Any, line: Floats) -> Floats:
+    return matrix @ line if matrix.dtype == np.float64 else products_in_double(matrix, line)
 
 
 def _squares(matrix: Any) -> Floats:

@@ -97,7 +97,7 @@ def _sum_by_bin(codes: Ints, chosen: Ints, signals: Floats, sums: Floats) -> Non
         for place in range(len(chosen)):
             column, own = codes[chosen[place], start:], sums[place]
             for i in range(len(run)):
-                _add_row(own, column[i], run, i)
+                _add_row(own, column[i], run, i)  # type: ignore[call-arg]
 
 
 @kernel

@@ -14,13 +14,13 @@ COLLINEAR = 1e-10
 
 
 @kernel
-def products_in_double(matrix: Floats, i: int) -> Floats:
-    """``matrix @ matrix[i]`` for a float32 matrix, summed in float64 and without a copy."""
+def products_in_double(matrix: Floats | Ints, line: Floats) -> Floats:
+    """``matrix @ line`` for a matrix of a narrow type, summed in float64 and without a copy."""
     products = np.empty(len(matrix))
     for j in range(len(matrix)):
         total = 0.0
         for k in range(matrix.shape[1]):
-            total += np.float64(matrix[i, k]) * np.float64(matrix[j, k])
+            total += line[k] * np.float64(matrix[j, k])
         products[j] = total
     return products
 

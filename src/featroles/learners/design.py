@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from featroles.arrays import Floats, Ints
+from featroles.learners.picked import Picked
 
-Matrix = Any  # A 2-D array of any numeric dtype, or a SciPy CSR or CSC matrix.
+Matrix = Any  # A 2-D array of any numeric dtype, a `Picked` one, or a SciPy CSR or CSC matrix.
 
 _CACHED_CELLS = 1 << 17
 # Below this share of non-zero cells, a sparse product with itself beats BLAS on dense blocks.
@@ -79,7 +80,7 @@ class Design:
             cells = self.values.toarray()
             cells -= self.mean
         else:
-            cells = self.values - self.mean
+            cells = np.asarray(self.values) - self.mean
         cells *= self.factor
         return cells
 
@@ -90,19 +91,27 @@ class Design:
             product = self.values @ right
             product -= self.mean @ right
             return product
+        if isinstance(self.values, Picked) and self.values.is_quick and right.shape[1] < 8:
+            return self.values.times(right) - self.mean @ right
         product = np.empty((self.shape[0], right.shape[1]))
         for rows in blocks(*self.shape, at_least=min(4 * right.shape[1], 1024)):
-            cells = self.values[rows].toarray() if self.is_sparse else self.values[rows]
+            cells = self.values[rows].toarray() if self.is_sparse else np.asarray(self.values[rows])
             np.matmul(cells - self.mean, right, out=product[rows])
         return product
 
     def transposed_times(self, right: Floats) -> Floats:
         """``self.T @ right``, for `right` of shape (n, k)."""
-        if self.is_sparse or self.values.dtype == np.float64:
-            product = self.values.T @ right
+        values = self.values
+        if isinstance(values, Picked) and values.is_quick:
+            product = values.transposed_times(right)
+        elif self.is_sparse or (isinstance(values, np.ndarray) and values.dtype == np.float64):
+            # BLAS is twice as quick with the thin matrix on the left.
+            product = values.T @ right if self.is_sparse else (right.T @ values).T
         else:
             # One product would first copy the whole matrix to float64.
-            product = sum(self.values[rows].T @ right[rows] for rows in blocks(*self.shape, 16))
+            product = np.zeros((self.shape[1], right.shape[1]))
+            for rows in blocks(*self.shape, 16):
+                product += np.asarray(values[rows]).T @ right[rows]
         return (product - np.outer(self.mean, right.sum(axis=0))) * self.factor[:, None]
 
     def column_gram(self, weights: Floats | None = None, raw: Floats | None = None) -> Floats:
@@ -149,10 +158,10 @@ class Design:
 def _dense_moments(X: Matrix, share: Floats) -> tuple[Floats, Floats]:
     # Measured from one of its own cells, a large offset costs a column no digits, and a constant
     # column has a variance of exactly zero.
-    origin = X[share.argmax()].astype(np.float64)
+    origin = np.asarray(X[[share.argmax()]], np.float64)[0]
     first, second = np.zeros((2, X.shape[1]))
-    for rows in blocks(len(X), X.shape[1], at_least=8):
-        cells = X[rows] - origin
+    for rows in blocks(X.shape[0], X.shape[1], at_least=8):
+        cells = np.asarray(X[rows]) - origin
         first += share[rows] @ cells
         second += share[rows] @ np.square(cells, out=cells)
     return origin + first, np.maximum(second - first**2, 0)

@@ -18,13 +18,18 @@ from featroles.learners.press import EPSILON
 def gaussian_kernel(points: Floats, centres: Floats, gamma: Floats) -> Floats:
     """The kernel between each of `points` and each of `centres`, which should lie around zero."""
     own, other = (np.einsum("ij,ij,j->i", side, side, gamma) for side in (points, centres))
-    products = (
-        points[:, part] @ (centres[:, part] * (2 * gamma[part])).T
-        for part in _column_blocks(centres)
-    )
+
+    def product(part: slice) -> Floats:
+        if points is centres:
+            # A matrix times itself is symmetric, which halves the work.
+            scaled = points[:, part] * np.sqrt(2 * gamma[part])
+            return scaled @ scaled.T
+        return points[:, part] @ (centres[:, part] * (2 * gamma[part])).T
+
+    products = map(product, _column_blocks(centres))
     kernel = next(products)
-    for product in products:
-        kernel += product
+    for more in products:
+        kernel += more
     for rows in blocks(*kernel.shape):
         part = kernel[rows]
         part -= own[rows, None]

@@ -8,6 +8,7 @@ from featroles.arrays import Floats, Ints
 from featroles.kernels.lasso import descend
 from featroles.learners.class_scores import softmax
 from featroles.learners.design import Design, blocks
+from featroles.learners.picked import Picked
 
 _MAX_STEPS = 200
 _MAX_SWEEPS = 1000
@@ -21,9 +22,11 @@ class _WorkingColumns:
         self.positions = np.empty(0, dtype=np.intp)
         self._slot = np.full(design.shape[1], -1)
         self._view = design.columns(self.positions)
-        # The system hands over a page only when it is written, so unused lines cost nothing.
         n, p = design.shape
-        self._store = None if design.is_sparse else np.empty((p * design.values.itemsize // 8, n))
+        # A large tall matrix ends with most of its columns here, so it is used where it lies.
+        in_place = design.is_sparse or (isinstance(design.values, Picked) and n > 100 * p)
+        # The system hands over a page only when it is written, so unused lines cost nothing.
+        self._store = None if in_place else np.empty((p * design.values.dtype.itemsize // 8, n))
 
     def add(self, columns: Ints) -> Ints:
         """Gather those of `columns` that are new, and return the slot of each."""
@@ -32,7 +35,7 @@ class _WorkingColumns:
         self.positions = np.concatenate([self.positions, new])
         if self._store is None:
             view = self.design.columns(self.positions)
-            self._view = replace(view, values=view.values.tocsr())
+            self._view = replace(view, values=view.values.tocsr()) if view.is_sparse else view
         else:
             if len(self.positions) > len(self._store):
                 self._store = np.pad(self._store, [(0, len(self.positions)), (0, 0)])

@@ -16,11 +16,13 @@ from scipy import linalg, sparse
 from featroles.arrays import Floats, Ints
 from featroles.errors import InputError
 from featroles.learners.design import Design, Matrix, blocks
+from featroles.learners.picked import LARGE_CELLS, Picked
 from featroles.learners.press import EPSILON, Smoother, eigenbasis
 
 MAX_ORDER = 20_000
 """The largest Gram matrix that is decomposed: about 13 GB of work area."""
 _BASIS_CELLS = 1 << 26
+_TUNING_ROWS = 10_000
 # A Gram matrix squares the condition number; past this, fewer than nine digits would be left.
 _WORST_CONDITION = 1e7
 
@@ -140,6 +142,9 @@ class _Problem:
             return Smoother.of(values, basis, projection, self.targets[rows], self.share[rows])
 
         held_rows = _BASIS_CELLS // max(p, 1) if design.is_sparse else n
+        if isinstance(design.values, Picked):
+            # The basis would be the very copy that picking avoids.
+            held_rows = max(LARGE_CELLS // 4 // max(p, 1), _TUNING_ROWS)
         alpha, residuals = tune_in_blocks(smoother_of, n, held_rows, self.alpha)
         coef = vectors @ (projection * (values / (values + alpha))[:, None])
         return coef, residuals, alpha, values

@@ -74,7 +74,15 @@ def type_column(name: Name, cells: Any, origin: Origin) -> Column:
             f"Column {name!r} holds lists or other nested values. "
             "Give each value a column of its own, or drop the column."
         ) from None
-    return _text(name, codes, distinct.tolist(), origin)
+    return _text(name, codes, _listed(distinct), origin)
+
+
+def _listed(cells: Any) -> list[Any]:
+    """`cells.tolist()`, which for pandas' own strings goes through NumPy at six times the cost."""
+    array = cells.array if isinstance(cells, pd.Index) else cells
+    if isinstance(array, pd.arrays.ArrowStringArray):
+        return array.__arrow_array__().to_pylist()
+    return cells.tolist()
 
 
 def _from_arrow(cells: Any) -> Any:
@@ -108,7 +116,7 @@ def _spread(values: NDArray[Any], codes: Ints) -> NDArray[Any]:
 
 
 def _declared_category(name: Name, cells: pd.Categorical, origin: Origin) -> Column:
-    codes, distinct = cells.codes, cells.categories.tolist()
+    codes, distinct = cells.codes, _listed(cells.categories)
     if cells.categories.dtype.kind == "M":
         return Column(_spread(dates.days(cells.categories), codes), is_date=True)
     return _category(name, codes, distinct, origin)
