@@ -17,6 +17,7 @@ from featroles.stable.formula import Formula
 from featroles.table.dataset import Target
 
 Columns = frozenset[int]
+NOTHING: Columns = frozenset()
 
 _FIRST_PENALTY = 1.0, 10.0  # of lines, and of bends
 _LEAST_LOGISTIC_PENALTY = 0.03

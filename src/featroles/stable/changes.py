@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from featroles.arrays import Floats
+from featroles.arrays import Floats, Ints
 from featroles.stable.additive import Columns, Fits
 from featroles.stable.graphs import TARGET, Graph
 from featroles.stable.invariance import Change, compare
@@ -179,12 +179,20 @@ class NewRows:
         slopes = [self._lines(k) for k in sorted(parents)]
         bends = [] if self.fits.n_classes else [np.maximum(guess - k, 0) for k in (-1, 0, 1)]
         return compare(
-            self._lines(j),
+            self._lines(j)[: self._n_comparable(j)],
             np.vstack([guess, *bends, *given]),
             np.vstack([guess, *slopes]),
             self.is_new,
             spread and self.fits.basis.block(j).is_amount,
         )
+
+    def _n_comparable(self, j: int) -> int | None:
+        """Where labels are often unique, new rows bring unseen ones, which read as gaps."""
+        table = self.fits.basis.table
+        if table.names[j] not in table.levels or not np.isnan(codes := table.column(j)).any():
+            return None
+        counts = np.unique(codes[~np.isnan(codes)], return_counts=True)[1]
+        return -1 if (counts == 1).sum() > 0.01 * len(codes) else None
 
     def _lines(self, j: int) -> Floats:
         return self._stacked(j)[: len(self.fits.basis.block(j).lines)]
@@ -210,6 +218,6 @@ class NewRows:
         return self._outputs[columns]
 
 
-def spread_rows(n_rows: int) -> np.ndarray:
+def spread_rows(n_rows: int) -> Ints:
     """At most `MAX_ROWS` rows, drawn the same way every time."""
     return np.sort(np.random.default_rng(0).permutation(n_rows)[:MAX_ROWS])

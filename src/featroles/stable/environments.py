@@ -10,22 +10,27 @@ from featroles.stable.invariance import compare
 
 # The largest environments are each compared with the rest, if they have rows enough.
 MOST_COMPARED, LEAST_ROWS = 8, 15
+# The usual number of mechanisms that are tested, over which the level is shared.
+N_TESTED = 10
 
 
 class Environments:
-    def __init__(self, fits: Fits, labels: Ints, n_tested: int) -> None:
+    def __init__(self, fits: Fits, labels: Ints) -> None:
         self.fits, self.rows = fits, spread_rows(len(labels))
         labels = labels[self.rows]
         counts = np.bincount(labels)
         largest = np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else MOST_COMPARED]
         enough = np.minimum(counts, len(labels) - counts) >= LEAST_ROWS
         self.contrasts = [labels == label for label in largest if enough[label]]
-        self.level = ALPHA / max(n_tested * len(self.contrasts), 1)
+        self.level = ALPHA / N_TESTED / max(len(self.contrasts), 1)
         self._varies: dict[tuple[int, Columns], bool] = {}
 
     def varying(self, graph: Graph, columns: Columns) -> Columns:
         """Those of `columns`, which may hold the target, whose mechanism is not invariant."""
         return frozenset(j for j in columns if self._differs(j, graph.parents[j]))
+
+    def keeps_target(self, graph: Graph) -> bool:
+        return not self._differs(TARGET, graph.causes)
 
     def _differs(self, j: int, parents: Columns) -> bool:
         if (j, parents) not in self._varies:

@@ -113,7 +113,7 @@ def _new_rows(data: Any, trainer: Trainer, columns: tuple[Name, ...], header: bo
 
 def _notes(trainer: Trainer, outcome: Outcome, n_used: int) -> Iterable[str]:
     yield from (f.message for f in trainer.study.findings if f.kind in _NOTED)
-    yield from (f.message for f in trainer.search.found.findings)
+    yield from (f.message for f in trainer.structure.findings)
     if TARGET in outcome.varying:
         yield (
             "The target's own mechanism differs between the environments, or one of its causes is "

@@ -13,9 +13,10 @@ from scipy.special import chdtri
 
 from featroles.arrays import Floats, Ints
 from featroles.learners.softmax import fit_softmax, indicators, probabilities
+from featroles.stable.changes import spread_rows
 from featroles.table.dataset import Dataset
 
-MAX_ROWS, N_SCREENED, N_GIVEN, MOST_FOUND = 5000, 300, 5, 40
+N_SCREENED, N_GIVEN, MOST_FOUND = 300, 5, 40
 # The expected number of irrelevant columns that are found.
 ALPHA = 0.2
 # Chi-squared on one degree of freedom: the least that shows a link, and the most that shows none.
@@ -33,7 +34,7 @@ class Masked:
 def unmask(dataset: Dataset, candidates: Ints) -> Masked:
     """Search the numeric and two-valued `candidates`, with linear models."""
     table = dataset.features
-    rows = np.sort(np.random.default_rng(0).permutation(table.n_rows)[:MAX_ROWS])
+    rows = spread_rows(table.n_rows)
     classes = np.unique(dataset.target.values[rows], return_inverse=True)[1]
     marks = np.eye(classes.max() + 1)[classes]
     marks /= np.sqrt(marks.sum(axis=0))

@@ -8,13 +8,14 @@ an amount the same holds of Gaussian models, whose means add up weighted by thei
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from featroles.arrays import Ints
 from featroles.stable.additive import Columns, Fits
 from featroles.stable.formula import Formula, weighted_sum
 from featroles.stable.graphs import Graph
+from featroles.stable.scenarios import Scenario
 from featroles.stable.trees import Boost, boost
 
 Mixture = dict[Columns, float]
@@ -23,14 +24,6 @@ Mixture = dict[Columns, float]
 FIRST_BOOSTED, MOST_BOOSTED = 2, 10
 NEGLIGIBLE = 0.02
 TRUST_STEP = 0.05
-
-
-@dataclass(frozen=True)
-class Scenario:
-    graph: Graph
-    trust: Mapping[int, float]
-    """The probability that each effect is left alone."""
-    weight: float = 1.0
 
 
 class Boosts:
