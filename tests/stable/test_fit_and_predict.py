@@ -62,6 +62,17 @@ def test_a_file_saved_another_way_gives_the_same_predictions(churn_model, custom
     assert printed["prediction"].tolist() == churn_model.predict(rows).tolist()
 
 
+def test_text_among_numbers_is_a_gap_and_is_reported(churn_model, customers, capsys):
+    rows = customers(60, seed=1)[0].astype({"fee": object})
+    rows.loc[0, "fee"] = "about 50"
+    rows.to_csv("rows.csv", index=False)
+    churn_model.save("m.json")
+    assert run("predict m.json rows.csv -o p.csv") == 0
+    assert "'about 50'" in capsys.readouterr().err
+    gap = churn_model.predict_proba(rows[:1].assign(fee=np.nan))[0, 1]
+    assert pd.read_csv("p.csv")["probability_yes"][0] == pytest.approx(gap)
+
+
 def test_labels_and_names_stay_text_in_a_spreadsheet(draw):
     X, y = draw(300, classes=2)
     X = X.rename(columns={"cause1": "=cause1"})

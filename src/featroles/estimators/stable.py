@@ -76,6 +76,8 @@ class _Stable(TableInputMixin):
         """`environment` labels each row's setting, or names the column of `X` that does.
         `X_new` is unlabelled rows from the setting in which the model will be used."""
         dataset = training_set(self, X, y, environment=environment)
+        if self._task == "classification" and label_dtype(y).kind in "mM":
+            raise InputError("The target holds dates or durations. As classes, give them as text.")
         model = fit_model(
             replace(dataset, target=for_task(dataset.target, self._task)),
             self.manipulated,
@@ -119,7 +121,8 @@ class _Stable(TableInputMixin):
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         # scikit-learn would refuse a table whose columns have names but another order.
-        return self.model_.outputs(X if hasattr(X, "columns") else checked(self, X, reset=False))
+        rows = X if hasattr(X, "columns") else checked(self, X, reset=False)
+        return self.model_.outputs(self.model_.read(rows))
 
 
 class StableClassifier(_Stable, LogOddsClassifier, BaseEstimator):

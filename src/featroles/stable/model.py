@@ -41,9 +41,12 @@ class Model:
     """A column that is absent has the default account."""
     notes: tuple[str, ...]
 
-    def outputs(self, data: Any, *, sheet: str | None = None, header: bool | None = None) -> Floats:
-        """The amount, or the log-odds, for each row of a table or file. See `Formula`."""
-        table = read_columns(data, self.schema, self.columns, sheet, header)
+    def read(self, data: Any, *, sheet: str | None = None, header: bool | None = None) -> Table:
+        """The columns in use, from a table or a file."""
+        return read_columns(data, self.schema, self.columns, sheet, header)
+
+    def outputs(self, table: Table) -> Floats:
+        """The amount, or the log-odds, for each row that `read` gave. See `Formula`."""
         return self.formula.outputs(self.encoding.matrix(table))
 
     def explanation(self) -> pd.DataFrame:

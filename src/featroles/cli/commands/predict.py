@@ -40,11 +40,15 @@ def run(args: argparse.Namespace) -> None:
 
     from featroles.atomic import replacing
     from featroles.report.spreadsheet import csv_text
+    from featroles.report.wording import printable
     from featroles.stable.saved import load_model
 
     check_outputs([args.out], [args.model, args.file])
     model = load_model(args.model)
-    outputs = model.outputs(args.file, sheet=args.sheet, header=args.header)
+    table = model.read(args.file, sheet=args.sheet, header=args.header)
+    for finding in table.findings:
+        print(f"featroles: note: {printable(finding.message)}", file=sys.stderr)
+    outputs = model.outputs(table)
     if model.classes is None:
         rows = pd.DataFrame({"prediction": outputs[:, 0]})
     else:
