@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from featroles.arrays import Floats, Ints
+from featroles.parallel import on_threads
 from featroles.table.table import Table
 
 # A table up to `NARROW` columns wide is screened whole.
@@ -56,9 +57,12 @@ def _sketch(table: Table, rows: Ints) -> Floats:
     sketch = np.empty((table.n_columns, len(rows)), np.float32)
     # Small blocks stay in the cache while they are standardised.
     width = max(1, 200_000 // len(rows))
-    for start in range(0, table.n_columns, width):
+
+    def fill(start: int) -> None:
         block = table.cells(np.arange(start, min(start + width, table.n_columns)), rows)
         sketch[start : start + width] = _standardised(block)
+
+    on_threads(fill, range(0, table.n_columns, width))
     return sketch
 
 

@@ -31,7 +31,6 @@ def try_steps(
     context: Context, steps: Sequence[tuple[Term, list[int]]]
 ) -> tuple[Floats, Ints, Ints]:
     """`Context.test_in_turn`, for terms with the sizes to try."""
-    context.variables.rank(j for term, _ in steps for j in term)
     return context.test_in_turn(lambda step: probe(context.variables, *step), steps)
 
 

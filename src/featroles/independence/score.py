@@ -15,8 +15,6 @@ from featroles.table.table import BLOCK_CELLS
 
 USUAL_SIZE = 8
 LARGEST_SIZE = 32
-# Long columns are loaded this many at a time, so that threads can sort them side by side.
-_LEAST_RUN = 8
 
 
 def response_of(variables: Variables, j: int) -> Response:
@@ -44,7 +42,7 @@ def scan_context(
     """Each candidate's log p-value, and the size of basis that suits it. Memory is bounded."""
     variables = context.variables
     logs, sizes = np.zeros(len(candidates)), np.ones(len(candidates), dtype=np.intp)
-    step = max(_LEAST_RUN, BLOCK_CELLS // (size * variables.n_rows))
+    step = max(1, BLOCK_CELLS // (size * variables.n_rows))
     for start in range(0, len(candidates), step):
         run = [int(j) for j in candidates[start : start + step]]
         variables.load(run, size)

@@ -22,13 +22,15 @@ from featroles.kernels.histograms import (
     bin_evidence,
 )
 from featroles.parallel import dask_client, on_threads
-from featroles.row_runs import over_rows
+from featroles.row_runs import is_long, over_rows
 from featroles.table.mapped import release, scratch_array
 from featroles.table.stores import BLOCK_CELLS, DenseStore, MappedStore, SparseStore
 from featroles.table.table import Table
 
 # Past this many cells the bins go to a temporary file, which keeps the work area bounded.
 _CELLS_IN_MEMORY = 300_000_000
+# The models of a long table need the room more.
+_LONG_CELLS_IN_MEMORY = 60_000_000
 _CELLS_PER_TASK = 1_000_000
 # A row-major matrix is binned in tiles that fit the cache.
 _TILE_ROWS, _TILE_COLUMNS = 1024, 96
@@ -109,7 +111,8 @@ class BinScreen:
         self.n_bins = int(np.clip(table.n_rows // 12, 4, MAX_BINS))
         width = max(self.n_bins, min(int(self.n_levels.max(initial=0)), MAX_LEVELS)) + 1
         self.counts = np.zeros((table.n_columns, width), dtype=np.int32)
-        is_large = shape[0] * shape[1] > _CELLS_IN_MEMORY or isinstance(table.store, MappedStore)
+        limit = _LONG_CELLS_IN_MEMORY if is_long(table.n_rows) else _CELLS_IN_MEMORY
+        is_large = shape[0] * shape[1] > limit or isinstance(table.store, MappedStore)
         self.codes = scratch_array(shape, np.uint8) if is_large else np.empty(shape, np.uint8)
         if isinstance(table.store, DenseStore) and table.store.is_row_major:
             count = min(shape[0], max(8, shape[0] // _TILE_COLUMNS))

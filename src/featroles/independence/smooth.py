@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtri
 
 from featroles.arrays import Floats, Ints
 from featroles.kernels import expansion
-from featroles.row_runs import is_long, over_rows, summed
+from featroles.parallel import on_threads
+from featroles.row_runs import RUN_ROWS, is_long, over_rows, summed
 
 # A Cholesky factor squares the condition number. A term with less than this share of its own goes
 # to Gram-Schmidt instead.
 _LEAST_SHARE = 1e-7
+_MOST_RANGES = 16
 
 
 @cache
@@ -29,8 +32,9 @@ class Ranking:
 
     @classmethod
     def of(cls, values: Floats) -> "Ranking":
-        values, places = _plain(values), np.empty(len(values), np.int32)
-        return cls(places, expansion.rank_rows(values, _order(values), _normal_quantiles(), places))
+        places = np.empty(len(values), np.int32)
+        order, ordered = _sorted(_plain(values))
+        return cls(places, expansion.rank_rows(ordered, order, _normal_quantiles(), places))
 
 
 def smooth_terms(values: Floats, size: int, ranking: Ranking | None = None) -> Floats:
@@ -75,6 +79,35 @@ def _plain(values: Floats) -> Floats:
     """The one array type that the kernels are compiled for."""
     is_plain = values.dtype == np.float64 and values.flags.carray
     return values if is_plain else np.array(values, dtype=np.float64)
+
+
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """The order of the values, gaps last, and the values in that order.
+
+    A long column is first dealt into ranges of values, which fit the cache and go to threads.
+    """
+    if not is_long(len(values)):
+        order = _order(values)
+        return order, values[order]
+    sample = np.sort(values[:: 1 + len(values) // 2048])
+    edges = np.unique(sample[:: 1 + len(sample) // min(len(values) // RUN_ROWS, _MOST_RANGES)])
+    edges = edges[~np.isnan(edges)]
+    ranges = np.zeros(len(values), np.uint8)
+
+    def deal(rows: slice) -> Ints:
+        ranges[rows] = len(edges) - (values[rows] < edges[:, None]).sum(axis=0, dtype=np.uint8)
+        return np.bincount(ranges[rows], minlength=len(edges) + 1)
+
+    ends = summed(deal, len(values)).cumsum().tolist()
+    order, ordered = ranges.argsort(kind="stable"), np.empty(len(values))
+
+    def sort(at: slice) -> None:
+        own = values[order[at]]
+        within = _order(own)
+        order[at], ordered[at] = order[at][within], own[within]
+
+    on_threads(sort, [slice(*pair) for pair in pairwise([0, *ends]) if pair[0] < pair[1]])
+    return order, ordered
 
 
 def _order(values: Floats) -> Ints:

@@ -193,6 +193,7 @@ class TargetModel:
         self, terms: list[Term], log_level: float, choices: float
     ) -> list[tuple[Term, int]]:
         room = min(self.context.room, 64)
+        self.variables.load(list(dict.fromkeys(j for term in terms for j in term)), 4)
         steps = [
             (term, sizes)
             for term in terms
@@ -228,10 +229,13 @@ class TargetModel:
         """A member's log p-value given `null` (the others) and `rivals`, with their sizes."""
         if rivals:
             null = null.changed({**null.terms, **{(k,): size for k, size in rivals.items()}})
-        plain = member_log_p(self.context, null, j, self.choices)
-        if (richer := guarded(null, j, self.screen)) is null:
-            return plain
+        richer = guarded(null, j, self.screen)
         value = member_log_p(self.context, richer, j, self.choices)
+        if richer is null:
+            return value
+        # On a long table, two tested models at once would set the peak of memory.
+        del richer
+        plain = member_log_p(self.context, null, j, self.choices)
         # The guard's terms are finite too. Where they took evidence away, some of the rest may
         # also be misfit.
         return min(0.0, value + _MISFIT_LEFT * max(value - plain, 0.0))

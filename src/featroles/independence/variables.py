@@ -1,6 +1,6 @@
 """Every column, whatever its type, as a few numeric terms."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from math import prod
 
@@ -15,7 +15,7 @@ from featroles.table.table import BLOCK_CELLS, Table
 
 # Levels past this many, and levels seen once, are pooled.
 MAX_LEVELS = 400
-_CACHE_BYTES = 140_000_000
+_CACHE_BYTES = 120_000_000
 _RANKED_ROWS = 16_000_000
 # Fewer cells than this are expanded sooner than threads can share them.
 _THREADED_CELLS = 50_000
@@ -169,32 +169,29 @@ class Variables:
     def load(self, columns: Positions, size: int) -> None:
         """Read many columns at once, which costs far less than one at a time."""
         wanted = [j for j in columns if j != self.target and self._terms.get(j, (0,))[0] < size]
-        if is_long(self.n_rows):
-            self.rank(wanted)
-        elif len(wanted) > 1 and len(wanted) * self.n_rows <= BLOCK_CELLS:
+        if (
+            not is_long(self.n_rows)
+            and len(wanted) > 1
+            and len(wanted) * self.n_rows <= BLOCK_CELLS
+        ):
             block = self.table.block(wanted)
             each = on_threads if block.size >= _THREADED_CELLS else map
             found = each(lambda k: self._expand(wanted[k], block[k], size), range(len(wanted)))
             for j, (built, terms) in zip(wanted, found, strict=True):
                 self._remember(j, built, terms)
 
-    def rank(self, columns: Iterable[int]) -> None:
-        """Sort long columns side by side. A ranking is dearer than the terms, and far smaller."""
+    def _ranking(self, j: int, values: Floats) -> Ranking | None:
+        """A long column's ranking is kept: it is dearer than the terms, and far smaller."""
         if not is_long(self.n_rows):
-            return
-        most = max(_RANKED_ROWS // self.n_rows, 1)
-        columns = [j for j in dict.fromkeys(columns) if not self.is_category(j)][:most]
-        new = [j for j in columns if j not in self._rankings]
-        rankings = on_threads(lambda j: Ranking.of(self.values(j)), new)
-        self._rankings.update(zip(new, rankings, strict=True))
-        self._rankings.update({j: self._rankings.pop(j) for j in columns})
-        while len(self._rankings) > most:
+            return None
+        ranking = self._rankings[j] = self._rankings.pop(j, None) or Ranking.of(values)
+        if len(self._rankings) * self.n_rows > _RANKED_ROWS:
             del self._rankings[next(iter(self._rankings))]
+        return ranking
 
     def _column_terms(self, j: int, size: int) -> Floats:
         built, terms = self._terms.get(j, (0, None))
         if terms is None or built < size:
-            self.rank([j])
             built, terms = self._expand(j, self.values(j), size)
             self._remember(j, built, terms)
         else:
@@ -212,7 +209,7 @@ class Variables:
             if self._base[j] and j not in self.blocks:
                 self._has_gaps.add(j)
             size = max(size, 2)
-            terms = smooth_terms(values, size + self._base[j], self._rankings.get(j))
+            terms = smooth_terms(values, size + self._base[j], self._ranking(j, values))
             if len(terms) < size + self._base[j]:
                 terms, size, self._most[j] = terms.copy(), MAX_LEVELS, len(terms)
             if j != self.target and self.table.names[j] in self.table.dates:
@@ -224,7 +221,8 @@ class Variables:
     def _remember(self, j: int, size: int, terms: Floats) -> None:
         if j in self._terms:
             self._bytes -= self._terms.pop(j)[1].nbytes
-        if self._bytes + terms.nbytes > _CACHE_BYTES / 2 and len(terms) > self._base[j] + 1:
+        is_tight = self._bytes + terms.nbytes > _CACHE_BYTES / 2 or terms.nbytes > _CACHE_BYTES / 4
+        if is_tight and len(terms) > self._base[j] + 1:
             # Only the first term is asked for again and again.
             size, terms = 1, terms[: self._base[j] + 1].copy()
         while self._terms and self._bytes + terms.nbytes > _CACHE_BYTES:

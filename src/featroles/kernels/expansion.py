@@ -17,21 +17,22 @@ _TILE = 512
 def rank_rows(values: Floats, order: Ints, normal: Floats, places: Ints) -> Floats:
     """Write twice each row's mid-rank to `places`, 0 for a gap, and return the column's summary.
 
-    `order` sorts `values`, gaps last; `normal` holds normal quantiles at even probabilities.
+    `values` are sorted, gaps last, and `order` holds their rows. `normal` holds normal quantiles at
+    evenly spaced probabilities.
     """
     known, summary = len(values), np.zeros(9)
-    while known > 0 and values[order[known - 1]] != values[order[known - 1]]:
+    while known > 0 and values[known - 1] != values[known - 1]:
         known -= 1
         places[order[known]] = 0
     if known == 0:
         return summary
-    middle, least, most = values[order[known // 2]], values[order[0]], values[order[known - 1]]
+    middle, least, most = values[known // 2], values[0], values[known - 1]
     span = max(most - middle, middle - least, 1e-300)
     start, distinct, z_least, z = 0, 0, 0.0, 0.0
     x_sum, z_sum, xx, xz, zz = 0.0, 0.0, 0.0, 0.0, 0.0
     while start < known:
-        stop, value = start + 1, values[order[start]]
-        while stop < known and values[order[stop]] == value:
+        stop, value = start + 1, values[start]
+        while stop < known and values[stop] == value:
             stop += 1
         for k in range(start, stop):
             places[order[k]] = start + stop

@@ -11,7 +11,7 @@ from featroles.causal.knowledge import Knowledge
 from featroles.errors import InputError
 from featroles.findings import Name
 from featroles.learners.encoding import VALUE
-from featroles.parallel import serial_blas
+from featroles.parallel import using_threads
 from featroles.stable.basis import narrowed
 from featroles.stable.explanation import accounts_of, reliance
 from featroles.stable.graphs import TARGET
@@ -41,7 +41,7 @@ def fit_model(
     check_common(0.05, seed, n_jobs, knowledge)
     columns = dataset.features.names
     declared = _declared(manipulated, dataset)
-    with serial_blas():
+    with using_threads(n_jobs):
         trainer = Trainer(dataset, knowledge, keep, seed, n_jobs, declared or ())
         rows = None if new is None else _new_rows(new, trainer, columns, header)
         return model_of(trainer, trainer.train(declared, rows), columns)
