@@ -10,12 +10,12 @@ from scipy.special import ndtri
 from featroles.arrays import Floats, Ints
 from featroles.kernels import expansion
 from featroles.parallel import on_threads
-from featroles.row_runs import RUN_ROWS, is_long, over_rows, summed
+from featroles.row_runs import is_long, over_rows, summed
 
 # A Cholesky factor squares the condition number. A term with less than this share of its own goes
 # to Gram-Schmidt instead.
 _LEAST_SHARE = 1e-7
-_MOST_RANGES = 16
+_RANGES = 16
 
 
 @cache
@@ -90,7 +90,7 @@ def _sorted(values: Floats) -> tuple[Ints, Floats]:
         order = _order(values)
         return order, values[order]
     sample = np.sort(values[:: 1 + len(values) // 2048])
-    edges = np.unique(sample[:: 1 + len(sample) // min(len(values) // RUN_ROWS, _MOST_RANGES)])
+    edges = np.unique(sample[:: 1 + len(sample) // _RANGES])
     edges = edges[~np.isnan(edges)]
     ranges = np.zeros(len(values), np.uint8)
 
