@@ -16,6 +16,7 @@ from featroles.table.dataset import Dataset
 _DIRECTED = {
     "chain": "the other direction would contradict the independences around it",
     "asymmetry": "the link has a simple form with independent noise in this direction only",
+    "tables": "the probability tables around it are simpler in this direction",
     "environment": "the differences between the environments fit this direction only",
     "time": "the previous row's values fit this direction only",
     "joint": "alone it says nothing of {target}, yet it does together with other columns",
@@ -161,8 +162,8 @@ def _edges(
         if role.get(name) in ("cause", "effect"):
             join(*((k, 0) if role[name] == "cause" else (0, k)))
     shown = np.array([name in role for name in nodes])
-    pairs = np.argwhere(np.triu(mean + mean.T >= 0.5) & shown & shown[:, None]).tolist()
-    pairs = [(a, b) if mean[a, b] >= mean[b, a] else (b, a) for a, b in pairs]
+    linked = np.argwhere(np.triu(mean + mean.T >= 0.5) & shown & shown[:, None]).tolist()
+    pairs = [(a, b) if mean[a, b] >= mean[b, a] else (b, a) for a, b in linked]
     for tail, head in sorted(pairs, key=lambda pair: -mean[pair]):
         doubted = found.misfitted or (nodes[tail] in hidden and role[nodes[head]] != "effect")
         directed = mean[tail, head] >= 0.9 and not doubted and not reaches[head, tail]

@@ -8,7 +8,7 @@ from featroles.arrays import Bools, Floats, Ints
 from featroles.causal.hidden import common_factor, copula_gain, double_collider, noise_dependence
 from featroles.causal.problem import Problem
 from featroles.causal.sampler import Rules, to_masks
-from featroles.causal.trust import Trust
+from featroles.causal.trust import TANGLED, Trust
 from featroles.findings import Name
 from featroles.search.graph import dag_to_cpdag, orient
 
@@ -23,6 +23,10 @@ DESPITE_HIDDEN = 0.15
 # How often an arrow that is wrong should point the other way; the rest have a hidden cause or no
 # edge. And the chance that a seed is a cause, where misfitted graphs have no place for it.
 REVERSED, UNPLACED_CAUSE = 0.3, 0.35
+# The most that a column which the test passed over can get as a cause, even in sound graphs.
+UNTESTED_CAUSE = 0.85
+# The vote from which slight asymmetries between tables, each too small alone, count together.
+AGREED = 0.92
 # An asymmetry must be worth this many nats, and this many for each row: models are never exact.
 MARGIN, MARGIN_PER_ROW = 4.0, 0.004
 MIXED_ERROR = 2.0
@@ -38,6 +42,7 @@ class Evidence:
     ``collider``     it meets `others` head to head, at the target or at itself
     ``chain``        the other direction would make a collider or a cycle
     ``asymmetry``    only one direction leaves independent noise
+    ``tables``       the probability tables around it are simpler in this direction
     ``environment``  differences between environments fix the direction
     ``time``         earlier values fix the direction
     ``joint``        it bears on the target only together with other columns
@@ -75,6 +80,10 @@ def weigh_evidence(
     for k in np.flatnonzero((linked >= shares[2]) & (linked > 0.2)).tolist():
         evidence[k] = grounds.of(k, mean[k, 0] + mean[0, k] < 0.5 * linked[k])
         if evidence[k].kind == "symmetric" and not rules.earlier[[0, k], [k, 0]].any():
+            discrete = problem.fit.n_levels[[0, k]].min() > 1
+            if discrete and trust.is_sound and shares[:2, k].max() > AGREED:
+                evidence[k] = Evidence("tables")
+                continue
             cause = np.clip(shares[0, k] / linked[k], 1 - DOUBTFUL, DOUBTFUL)
             if rules.candidates[0, k]:
                 shares[:2, k] = linked[k] * cause, linked[k] * (1 - cause)
@@ -122,15 +131,15 @@ def _allow_for_error(
     for k, why in evidence.items():
         if rules.earlier[[0, k], [k, 0]].any() or why.is_hidden_cause:
             continue
-        if why.kind in ("collider", "chain", "asymmetry", "environment", "time"):
+        if why.kind in ("collider", "chain", "asymmetry", "tables", "environment", "time"):
             if not (dag[k, 0] or dag[0, k]):
                 continue
             right = trust.in_arrow(k, why.kind == "asymmetry")
             shares[:2, k] = right * shares[:2, k] + (1 - right) * REVERSED * shares[1::-1, k]
             if trust.is_untested(k):
-                shares[0, k] = min(shares[0, k], DOUBTFUL)
+                shares[0, k] = min(shares[0, k], UNTESTED_CAUSE if trust.is_sound else DOUBTFUL)
             if shares[:2, k].max() < SURE / RELIABILITY:
-                evidence[k] = Evidence("misfit" if trust.loss > 1 else "faint")
+                evidence[k] = Evidence("misfit" if trust.loss > TANGLED else "faint")
     if not trust.is_misfitted:
         return
     effects = _names(trust.problem, shares[1] >= SURE / RELIABILITY)
@@ -158,7 +167,7 @@ class _Grounds:
         self.told = self.with_context
         if rules is not problem.rules:
             fixed = dag & (rules.earlier.T | ~rules.candidates)
-            self.told = orient(self.with_context, map(tuple, np.argwhere(fixed).tolist()))
+            self.told = orient(self.with_context, [(a, b) for a, b in np.argwhere(fixed).tolist()])
 
     def of(self, k: int, only_lagged: bool) -> Evidence:
         problem, rules, dag = self.problem, self.rules, self.dag

@@ -101,12 +101,7 @@ def neighbourhood(
         if trust.is_misfitted and len(core):
             findings.append(Finding("causal-misfit", [], _MISFIT))
     roles[:, problem.region] = shares[:, 1:]
-    sure = np.isin(problem.region, core)
-    chosen = best_blanket(within[:, 1:], sure, problem.fit.overlaps(size)[1:, 1:])
-    if (chosen & ~sure).any() and sure.any() and not problem.separated and trust.is_misfitted:
-        # Graphs that the data reject are no reason to overrule the test.
-        chosen = sure
-    blanket = np.union1d(core, problem.region[chosen])
+    blanket = np.union1d(core, problem.region[_chosen(trust, dags, held)])
     cause, effect, spouse = roles * RELIABILITY
     return Neighbourhood(
         p_blanket,
@@ -120,6 +115,21 @@ def neighbourhood(
         tuple(findings),
         orient and trust.is_misfitted,
     )
+
+
+def _chosen(trust: Trust, dags: Bools, held: Bools) -> Bools:
+    """Which columns of the region belong in the blanket. `held` is from `_roles_held`."""
+    problem, within = trust.problem, held[0] | held[1] | held[2]
+    sure = problem.tested[1:]
+    # A test on separated classes is no authority.
+    defers = sure.any() and not problem.separated
+    if defers and problem.misfit_cost:
+        # Flexible models take a noisy copy of a signal that they cannot fit for a neighbour. A true
+        # one the test would have found, so only the other parents of tested effects may join.
+        shares_effect = (dags & (dags[:, 0] & problem.tested)[:, None]).any(axis=2)
+        within &= problem.tested | (held[2] & shares_effect)
+    chosen = best_blanket(within[:, 1:], sure, problem.fit.overlaps(len(sure) + 1)[1:, 1:])
+    return sure if defers and (chosen & ~sure).any() and not trust.may_overrule_test else chosen
 
 
 def _roles_held(dags: Bools) -> Bools:

@@ -110,7 +110,8 @@ def set_problem(
                 row_weight = max(row_weight, worth / 2)
         if dataset.environment is not None:
             parts.append((dataset.environment[None, chosen].astype(float), np.array([True])))
-        values, nominal, kept = close_gaps(*map(np.concatenate, zip(*parts, strict=True)), rng)
+        values, nominal = map(np.concatenate, zip(*parts, strict=True))
+        values, nominal, kept = close_gaps(values, nominal, rng)
         variables, members = encode(values, nominal), np.arange(len(values))
         row_weight *= kept
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from featroles.arrays import Floats, Ints
-from featroles.causal.sampler import to_flags
+from featroles.causal.sampler import to_flags, to_masks
 from featroles.causal.tables import TableScore
 from featroles.causal.variables import Variables
 from featroles.kernels.additive_scores import MAX_TERMS, additive_scores
@@ -12,6 +12,7 @@ from featroles.kernels.regression_scores import SCRATCH, regression_scores
 
 # A table on this many parents, with fewer rows than this for each probability, is starved.
 MANY_PARENTS, STARVED = 4, 10
+HOPELESS = -1e6
 # A heavy-tailed child is modelled on its ranks, unless its values gain this much more for each row.
 UNRANKED_HANDICAP = 0.02
 
@@ -53,6 +54,7 @@ class FamilyScore:
         for k in heavy:
             self.basis[self.starts[self.twins[k]]] = variables.unranked[members[k]]
         continuous = self.n_levels == 1
+        self.continuous = int(to_masks(continuous[:size]))
         # Single precision cannot tell a close fit of a continuous child from an exact one.
         used = self.basis[: len(rows)].astype(float if continuous.any() else "f4", copy=False)
         self.gram = np.zeros((len(self.basis), len(self.basis)))
@@ -88,11 +90,11 @@ class FamilyScore:
             scores = self._regressions(children, parents)
         else:
             scores, sizes = self.tables(children, parents)
-            starved = (sizes * STARVED > self.n_effective) & (
-                np.bitwise_count(parents) >= MANY_PARENTS
-            )
-            # Elsewhere than at the target, the rival costs much and changes no role.
-            starved &= children == 0
+            many = np.bitwise_count(parents) >= MANY_PARENTS
+            starved = many & (sizes * STARVED > self.n_effective) & (children == 0)
+            # Elsewhere than at the target, a rival to such a table costs much and changes no role.
+            discrete = (parents | 1 << children) & self.continuous == 0
+            scores[many & discrete & (children != 0) & np.isinf(scores)] = HOPELESS
             if (some := starved | np.isinf(scores)).any():
                 scores[some] = np.maximum(
                     scores[some], self._regressions(children[some], parents[some], scores[some])

@@ -20,7 +20,7 @@ def mean_product(left: Floats, right: Floats) -> float:
     total = np.float32(0)
     for row in range(len(left)):
         total += left[row] * right[row]
-    return total / len(left)
+    return float(total / len(left))
 
 
 @inner

@@ -110,7 +110,7 @@ def _best_pair(
                     value = a[row] * b[row] * residuals[row]
                     total += value
                     square += value * value
-                gain = 0.5 * total * total / square * row_weight
+                gain = float(0.5 * total * total / square * row_weight)
                 if gain > best:
                     best, one, other, found = gain, i, k, pair
             pair <<= 1
@@ -176,6 +176,8 @@ def regression_scores(
     counts, density = np.empty((most_levels, _LINK_BINS)), np.empty((1, DENSITY_BINS))
     model = (gram, starts, cores, n_levels, n_effective, slope_cost, curves)
     fitted, spare, row_weight = work[0], work[1], n_effective / n_rows
+    # Not a literal, for which numba would compile the callees a second time.
+    zero = int(np.int64(0))
     for family in range(len(children)):
         child, mask = children[family], masks[family]
         first, discrete, width = starts[child], n_levels[child] > 1, max(n_levels[child] - 1, 1)
@@ -184,7 +186,7 @@ def regression_scores(
 
         for response in range(width):
             direction[response] = 1 / math.sqrt(width) + 0.01 * response
-        product_row, tried = len(basis) - SCRATCH, np.int64(0)
+        product_row, tried = len(basis) - SCRATCH, zero
         multiplies = curves and popcount(np.uint64(mask)) <= _MAX_PARENTS_FOR_PRODUCTS
         while True:
             _turn_to_best(direction, turned, width, used, factor)
@@ -225,14 +227,14 @@ def regression_scores(
                 # A smooth spread lets many additive links fit backwards too, so beside an effect
                 # on the mean it counts half.
                 gaussian += spread - 0.5 * min(smooth * spread, gaussian)
-                histograms(fitted, codes[child], np.int64(1), spare, density)
+                histograms(fitted, codes[child], zero + 1, spare, density)
                 shape = negentropy(density, n_rows) - _BINNING_BIAS
                 price = _SHARP_SHAPE_COST if n_rows >= SHARP_ROWS else _SHAPE_COST
                 gaussian += max(n_effective * shape - price, 0.0)
             out[family] = gaussian - cost
             continue
         histograms(fitted, codes[child], n_levels[child], spare, counts)
-        free = information(counts, np.int64(0), n_levels[child], np.bool_(False))
+        free = information(counts, zero, n_levels[child], zero > 0)
         elsewhere = n_effective * (width * (1 - left) - mean_product(fitted, fitted))
         if width > 1 and elsewhere > 2 * used * width + 0.1 * free:
             # Unordered classes need an index each: tell each one from those after it.
@@ -242,7 +244,7 @@ def regression_scores(
                     direction[response] = response == level
                 write_fit(direction, width, used, basis, terms, factor, fitted)
                 histograms(fitted, codes[child], n_levels[child], spare, counts)
-                apart += information(counts, level, n_levels[child], np.bool_(True))
+                apart += information(counts, level, n_levels[child], zero == 0)
             free = max(free, apart)
         free *= row_weight
         # The Gaussian gain is the steadier when weak, but overrates rare levels and close fits.
