@@ -1,5 +1,7 @@
 """Tasks on a Dask cluster, over data that is sent once."""
 
+import asyncio
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -20,7 +22,9 @@ _MOST_LOSSES = 4
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """Make the scheduler at `address` joblib's backend."""
+    """Make the scheduler at `address` joblib's backend, for the length of a command."""
+    if not address.strip():
+        raise InputError("The scheduler's address is empty. Give it as tcp://HOST:PORT.")
     try:
         from distributed import Client
     except ImportError:
@@ -30,14 +34,36 @@ def connected(address: str) -> Iterator[None]:
     from joblib import parallel_config
 
     try:
+        # A client that fails to start spends 10 s more on closing, and then prints a traceback.
+        asyncio.run(_knock(address))
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"Cannot reach a Dask scheduler at {address!r} ({error}). Check that it is running, "
             "and give its address as tcp://HOST:PORT."
         ) from None
-    with client, parallel_config(backend="dask", client=client):
-        yield
+    # Dask logs a traceback for each dropped connection, which is then mended or reported here.
+    logging.disable(logging.ERROR)
+    try:
+        with client, parallel_config(backend="dask", client=client):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+async def _knock(address: str) -> None:
+    from distributed import Security
+    from distributed.comm import connect
+
+    security = Security().get_connection_args("client")
+    await (await connect(address, timeout=CONNECT_SECONDS, **security)).close()
+
+
+def _lost(error: BaseException) -> InputError:
+    return InputError(
+        f"The Dask cluster has lost the work ({error}). Check that the scheduler is running, "
+        "and that each worker has featroles and enough memory."
+    )
 
 
 def worker_threads(client: Any) -> dict[str, int]:
@@ -50,6 +76,8 @@ def worker_threads(client: Any) -> dict[str, int]:
             f"The Dask cluster has had no worker for {WORKER_SECONDS} s. "
             f"Start one with: dask worker {client.scheduler.address}"
         ) from None
+    except OSError as error:
+        raise _lost(error) from error
     return threads
 
 
@@ -85,14 +113,16 @@ class Spread:
                 for future in futures:
                     yield future.result()
                     done, losses = done + 1, 0
-            except (CancelledError, KilledWorker, ConnectionError) as error:
+            except InputError:
+                raise
+            except Exception as error:
+                if self._client.status != "running":
+                    raise _lost(error) from error
+                if not isinstance(error, CancelledError | KilledWorker | OSError):
+                    raise
                 losses += 1
-                if losses == _MOST_LOSSES or self._client.status != "running":
-                    raise InputError(
-                        f"The Dask cluster keeps losing the work ({error}). Check that the "
-                        "scheduler is running, and that each worker has featroles and enough "
-                        "memory."
-                    ) from error
+                if losses == _MOST_LOSSES:
+                    raise _lost(error) from error
                 self._sent = {
                     k: sent for k, sent in self._sent.items() if sent[0].status == "finished"
                 }

@@ -208,7 +208,9 @@ def closed_address():
         return f"tcp://127.0.0.1:{listener.getsockname()[1]}"
 
 
-def test_a_scheduler_that_is_not_there_is_reported(closed_address, monkeypatch, capsys):
+@pytest.mark.parametrize("scheme", ["tcp", "tls", "http"])
+def test_a_scheduler_that_is_not_there_is_reported(closed_address, scheme, monkeypatch, capsys):
+    closed_address = closed_address.replace("tcp", scheme)
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     assert main(["analyse", "table.csv", "-t", "y", "--scheduler", closed_address]) == 2
     assert f"Cannot reach a Dask scheduler at '{closed_address}'" in capsys.readouterr().err
@@ -218,3 +220,9 @@ def test_a_missing_extra_is_reported(closed_address, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(["compare", "table.csv", "-t", "y", "--scheduler", closed_address]) == 2
     assert "featroles[dask]" in capsys.readouterr().err
+
+
+def test_an_empty_address_is_refused_before_dask_picks_one(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert main(["compare", "table.csv", "-t", "y", "--scheduler", ""]) == 2
+    assert "address is empty" in capsys.readouterr().err

@@ -114,6 +114,12 @@ class Context:
     def without(self, j: int) -> "Context":
         return self.changed({term: size for term, size in self.terms.items() if j not in term})
 
+    def lighten(self) -> None:
+        """Let go of a long table's residuals, which are computed again if they are asked for."""
+        if is_long(self.rows.count):
+            for name in ("channels", "signals"):
+                vars(self).pop(name, None)
+
     @property
     def members(self) -> list[int]:
         return [term[0] for term in self.terms if len(term) == 1]

@@ -227,7 +227,9 @@ class TargetModel:
 
     def log_p_given(self, j: int, rivals: Mapping[int, int], null: Context) -> float:
         """A member's log p-value given `null` (the others) and `rivals`, with their sizes."""
+        self.empty.lighten()
         if rivals:
+            null.lighten()
             null = null.changed({**null.terms, **{(k,): size for k, size in rivals.items()}})
         richer = guarded(null, j, self.screen)
         value = member_log_p(self.context, richer, j, self.choices)

@@ -184,7 +184,8 @@ class Variables:
         """A long column's ranking is kept: it is dearer than the terms, and far smaller."""
         if not is_long(self.n_rows):
             return None
-        ranking = self._rankings[j] = self._rankings.pop(j, None) or Ranking.of(values)
+        ranking = self._rankings.pop(j) if j in self._rankings else Ranking.of(values)
+        self._rankings[j] = ranking
         if len(self._rankings) * self.n_rows > _RANKED_ROWS:
             del self._rankings[next(iter(self._rankings))]
         return ranking
