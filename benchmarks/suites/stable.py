@@ -17,7 +17,7 @@ N_MODELS = 10
 
 def run(quick: bool) -> None:
     for group in GROUPS:
-        print_group(group, 2 if quick else 12)
+        print_group(group, 1 if quick else 6)
 
 
 def print_group(group, per_network):
@@ -26,7 +26,7 @@ def print_group(group, per_network):
         X, y = problem.rows(problem.n_rows, 0)
         how = MANIPULATIONS[k % len(MANIPULATIONS)]
         after += [_after(problem, X, y, how, every_effect) for every_effect in (True, False)]
-        unchanged.append(_unchanged(problem, X, y))
+        unchanged.append({"network": problem.name} | _unchanged(problem, X, y))
     after, unchanged = pd.DataFrame(after), pd.DataFrame(unchanged)
     every = after[after["every effect"]]
     parts = [("all", every), *every.groupby("how"), *every.groupby("rows")]
@@ -35,9 +35,8 @@ def print_group(group, per_network):
     print_table(f"Gap closed, {group} (simulated)", [_gaps(*part) for part in parts])
     counts = after[["manipulated", "found", "reported"]].sum()
     print_table(f"Changed columns, {group}", [counts.to_dict()])
-    means = unchanged.mean().to_dict()
-    means["best of five in each"] = unchanged[list(STRATEGIES)].max(axis=1).mean()
-    print_table(f"Mean AUC with nothing manipulated, {group}", [means])
+    parts = [("all", unchanged), *unchanged.groupby("network")]
+    print_table(f"Mean AUC with nothing manipulated, {group}", [_means(*part) for part in parts])
 
 
 def _fitted(problem, X, y, manipulated="unknown", X_new=None):
@@ -82,6 +81,12 @@ def _unchanged(problem, X, y):
         "X_new": _score(problem, adapted, X_test, y_test),
         "any change reported": bool(adapted.changed_),
     }
+
+
+def _means(label, rows):
+    means = rows.mean(numeric_only=True)
+    best = means[list(STRATEGIES)].max()
+    return {"problems": label, "best of the five": best, **means.drop(list(STRATEGIES))}
 
 
 def _gaps(label, rows):

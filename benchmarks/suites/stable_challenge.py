@@ -12,7 +12,7 @@ N_NEW = 2000
 
 def run(quick: bool) -> None:
     for name in ("lucas", "reged", "marti", "cina", "sido")[: 2 if quick else None]:
-        print_set(name, 5 if quick else 20)
+        print_set(name, 5 if quick else 10)
 
 
 def print_set(name, n_models):
@@ -38,7 +38,7 @@ def print_set(name, n_models):
         "stable, unknown": lambda: [fitted()] * len(versions),
         "oracle": lambda: [oracle(v) for v in versions],
     }
-    ensembles = fit_ensembles(prepare(X, y), STRATEGIES, n_models, n_jobs=1) if n_models else {}
+    ensembles = fit_ensembles(prepare(X, y), STRATEGIES, n_models, n_jobs=1)
     rows = [_row(key, versions, [e.outputs_of] * len(versions)) for key, e in ensembles.items()]
     for key, fit in methods.items():
         predictors, seconds = timed(fit)

@@ -71,7 +71,7 @@ def unmask(dataset: Dataset, candidates: Ints) -> Masked:
         if _fits_as_causes(values[[found[k] for k in pair]], classes)
     }
     # A column that the target parts from the causes would, as a cause, be linked to them too.
-    parted = np.flatnonzero((together[sorted(causes)] < CLOSE).all(axis=0)) if causes else []
+    parted = np.flatnonzero((together[sorted(causes)] < CLOSE).all(axis=0) & bool(causes))
     directions = dict.fromkeys(parted, False) | dict.fromkeys(causes, True)
     return Masked(neighbours, {neighbours[k]: is_cause for k, is_cause in directions.items()})
 
