@@ -237,6 +237,8 @@ def _category(name: Name, codes: Ints, distinct: list[Any], origin: Origin) -> C
         codes = codes.astype(np.int8, copy=False)
         packed, levels = codes.tobytes(), tuple(sorted(distinct))
         if _are_tidy(levels) and 255 not in packed and all(i in packed for i in range(len(levels))):
+            if list(levels) == distinct:
+                return Column(codes, levels, levels)
             ranks = bytes(map(levels.index, distinct)).ljust(256)
             return Column(np.frombuffer(packed.translate(ranks), np.int8), levels, levels)
     counts = _counts(codes, len(distinct))
