@@ -9,8 +9,8 @@ from featroles.arrays import Bools, Floats, Ints, Positions
 from featroles.causal.constraints import conflicts, constrains, obey
 from featroles.causal.evidence import RELIABILITY, Evidence, weigh_evidence
 from featroles.causal.knowledge import Knowledge
-from featroles.causal.problem import set_problem
-from featroles.causal.sampler import Rules
+from featroles.causal.problem import Problem, set_problem
+from featroles.causal.sampler import Rules, to_masks
 from featroles.causal.trust import Trust
 from featroles.findings import Finding, Name
 from featroles.table.dataset import Dataset
@@ -123,13 +123,18 @@ def _chosen(trust: Trust, dags: Bools, held: Bools) -> Bools:
     sure = problem.tested[1:]
     # A test on separated classes is no authority.
     defers = sure.any() and not problem.separated
-    if defers and problem.misfit_cost:
-        # Flexible models take a noisy copy of a signal that they cannot fit for a neighbour. A true
-        # one the test would have found, so only the other parents of tested effects may join.
+    if defers and problem.misfit_cost and _seeds_interact(problem):
+        # A noisy copy of a signal that is no sum passes for a neighbour, since no local model fits
+        # the signal. So only the other parents of tested effects may join.
         shares_effect = (dags & (dags[:, 0] & problem.tested)[:, None]).any(axis=2)
         within &= problem.tested | (held[2] & shares_effect)
     chosen = best_blanket(within[:, 1:], sure, problem.fit.overlaps(len(sure) + 1)[1:, 1:])
     return sure if defers and (chosen & ~sure).any() and not trust.may_overrule_test else chosen
+
+
+def _seeds_interact(problem: Problem) -> bool:
+    seeds = int(to_masks(problem.tested)) - 1
+    return bool(problem.rules.required[0].any()) or problem.fit.interact(0, seeds)
 
 
 def _roles_held(dags: Bools) -> Bools:

@@ -120,7 +120,7 @@ class _Chains:
         draw_parents(prefixes, starts, masks[ranking], scores[ranking], uniforms, parents)
         for child in np.flatnonzero(np.bitwise_count(self.rules[FIRST_GUESS]) >= LARGE_FAMILY):
             drawn, places = np.unique(parents[:, child], return_inverse=True)
-            pruned = [self._pruned(child, mask, leniency) for mask in drawn.tolist()]
+            pruned = [self._pruned(int(child), mask, leniency) for mask in drawn.tolist()]
             parents[:, child] = np.array(pruned)[places]
         return parents
 

@@ -13,6 +13,8 @@ from featroles.kernels.regression_scores import SCRATCH, regression_scores
 # A table on this many parents, with fewer rows than this for each probability, is starved.
 MANY_PARENTS, STARVED = 4, 10
 HOPELESS = -1e6
+# A chi-squared that the best of many products seldom reaches by chance.
+INTERACTING = 15.0
 # A heavy-tailed child is modelled on its ranks, unless its values gain this much more for each row.
 UNRANKED_HANDICAP = 0.02
 
@@ -122,6 +124,14 @@ class FamilyScore:
     def lines(self, variables: int) -> Floats:
         """The basis rows that always enter a model, for a mask of variables."""
         return self.basis[self._core_rows(variables)]
+
+    def interact(self, child: int, parents: int) -> bool:
+        """Whether a product of two of `parents` clearly explains what their lines leave."""
+        lines, own = self.lines(parents), self.lines(1 << child)[0]
+        left = own - np.linalg.lstsq(lines.T, own)[0] @ lines
+        squares = np.square(lines)
+        chi_squared = ((lines * left) @ lines.T) ** 2 / ((squares * left**2) @ squares.T + 1e-9)
+        return bool(np.triu(chi_squared, 1).max() > max(INTERACTING, 0.01 * len(own)))
 
     def views(self, child: int) -> list[int]:
         """The scales on which a continuous child is modelled: itself, and any twin."""

@@ -82,7 +82,7 @@ def fit_additive(
     Returns the number of terms, the unexplained variance of an average response, and the cost.
     """
     first, width = starts[child], max(n_levels[child] - 1, 1)
-    used, left, cost, scale = np.int64(0), 1.0, 0.0, 0.5 * n_effective * width
+    used, left, cost, scale = int(np.int64(0)), 1.0, 0.0, 0.5 * n_effective * width
     floor = DISCRETE_FLOOR if n_levels[child] > 1 else TINY
     for stage in range(2 if curves else 1):
         rest = mask
@@ -110,7 +110,7 @@ def fit_additive(
             for i in range(used, used + kept):
                 owners[i] = parent
             used, left, cost = used + kept, kept_left, cost + paid
-    return int(used), left, cost
+    return used, left, cost
 
 
 @inner

@@ -133,7 +133,7 @@ def advance(
                     if node != mover:
                         others[count] = node
                         count += 1
-                before, passed, own, top, last = np.int64(0), 0.0, 0.0, -math.inf, 0
+                before, passed, own, top, last = int(np.int64(0)), 0.0, 0.0, -math.inf, 0
                 waiting, stale = False, True
                 for place in range(size):
                     legal = not rules[EARLIER, mover] & ~before
@@ -171,7 +171,7 @@ def advance(
                 progress[chain, 1] |= bit
             if not finished:
                 break
-            before, total = np.int64(0), 0.0
+            before, total = int(np.int64(0)), 0.0
             for node in order:
                 prefixes[chain, sweep, node] = before
                 total += _best_score(node, before, rules, slots, families, scores, memo)
