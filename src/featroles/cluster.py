@@ -29,7 +29,7 @@ def connected(address: str) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "A scheduler needs Dask, which is not installed. Run: pip install 'featroles[dask]'"
+            "A scheduler needs Dask, which is not installed. Run: pip install distributed"
         ) from None
     from joblib import parallel_config
 

@@ -219,7 +219,7 @@ def test_a_scheduler_that_is_not_there_is_reported(closed_address, scheme, monke
 def test_a_missing_extra_is_reported(closed_address, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(["compare", "table.csv", "-t", "y", "--scheduler", closed_address]) == 2
-    assert "featroles[dask]" in capsys.readouterr().err
+    assert "pip install distributed" in capsys.readouterr().err
 
 
 def test_an_empty_address_is_refused_before_dask_picks_one(monkeypatch, capsys):
