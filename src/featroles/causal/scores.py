@@ -84,7 +84,9 @@ class FamilyScore:
             self.flexible = False
             self.flexible = bool(full > self(*family)[0] + 3)
         # An index of many parents is near Gaussian whichever they are, so one curve serves all.
-        if self.n_levels[0] > 1 and int(watched[0]).bit_count() >= LARGE_FAMILY:
+        # A class of under 5% lies in the index's tail, where that does not hold.
+        is_large = self.n_levels[0] > 1 and int(watched[0]).bit_count() >= LARGE_FAMILY
+        if is_large and np.bincount(self.codes[0]).max() < 0.95 * n_rows:
             self.link = self._target_link(int(watched[0]))
 
     def __call__(self, children: Ints, parents: Ints) -> Floats:
