@@ -41,7 +41,7 @@ def best_formula(boosts: Boosts, blanket: Columns, usable: Columns) -> Formula:
     shares = _blend(fits, outputs)
     gains = fits.losses(outputs[0]) - fits.losses(np.tensordot(shares, outputs, 1))
     # With nothing selected, many weak columns may yet predict, but they must prove it.
-    if not blanket and gains.mean() <= 2 * gains.std() / len(gains) ** 0.5:
+    if not blanket and gains.mean() <= gains.std() / len(gains) ** 0.5:
         return candidates[0][0]
     return weighted_sum([(s, c[0]) for s, c in zip(shares, candidates, strict=True) if s])
 
