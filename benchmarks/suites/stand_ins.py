@@ -16,13 +16,19 @@ def run(quick: bool) -> None:
         print_stand_in(name, n_models)
 
 
-def print_stand_in(name, n_models):
+def versions_and_rows(name):
+    """A set's three versions, and the training rows that they share, filtered if they need it."""
     versions = [stand_in(name, version) for version in range(3)]
     first = versions[0]
     X, y = first.X_train, first.y_train
     if first.coordinates is not None:
         denoiser = SpatialDenoiser(coordinates=first.coordinates, calibrants=first.calibrants)
         X = denoiser.fit_transform(X)
+    return versions, X, y
+
+
+def print_stand_in(name, n_models):
+    versions, X, y = versions_and_rows(name)
     rows = []
     for strategy, ensemble in fit_ensembles(prepare(X, y), STRATEGIES, n_models, n_jobs=1).items():
         fscores = [
@@ -38,12 +44,12 @@ def print_stand_in(name, n_models):
                 "Tscore 0 / 1 / 2": _triple(tscores),
             }
         )
-    oracle = [_oracle(version) for version in versions]
+    oracle = [oracle_auc(version) for version in versions]
     rows.append({"selection": "oracle", "Tscore 0 / 1 / 2": _triple(oracle)})
     print_table(f"Simulated {name.upper()}, {n_models} models", rows)
 
 
-def _oracle(data):
+def oracle_auc(data):
     """Ridge on the true blanket, trained on as many rows from the test setting itself."""
     X, y = data.sample(data.n_train)
     model = LOORidge().fit(X[:, data.blanket], y)
