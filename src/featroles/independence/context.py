@@ -300,18 +300,27 @@ class Context:
                 yield "trend", nested_statistics(np.sum(stages, axis=0), offsets)
 
     @cached_property
-    def _covariance(self) -> Floats:
+    def _covariances(self) -> list[Floats]:
+        """Of each row of coefficients. With many classes, each is set against class 0 alone."""
+        if len(self.coefficients) > 1:
+            first = np.maximum(1 - self.fitted.sum(axis=0), 1e-12)
+            mass = 1.0 if self.rows.weights is None else self.rows.weights / self.rows.weights.max()
+            return [inverse(gram(self.design, mass * p * first / (p + first))) for p in self.fitted]
         channel = self.channels["mean"][0]
         factor = channel.projection.inverse
-        return factor @ gram(channel.projection.design, channel.variance) @ factor
+        return [factor @ gram(channel.projection.design, channel.variance) @ factor]
 
     def wald(self, j: int) -> float:
         """A rough log p-value for a member, without refitting; 0 where there is none."""
-        if len(self.coefficients) > 1 or self.is_exact:
-            return 0.0
+        count = len(self.coefficients)
         at = np.r_[tuple(place for term, place in self.places.items() if j in term)]
-        if len(at) == 0:
+        if self.is_exact or len(at) == 0 or (count > 1 and self.rows.dependent):
             return 0.0
-        effect = self.coefficients[0, at] + self.channels["mean"][0].correction[at]
-        statistic = effect @ inverse(self._covariance[np.ix_(at, at)]) @ effect
-        return float(log_chi2(np.array(statistic), np.array(len(at))))
+        effects = self.coefficients[:, at]
+        if count == 1:
+            effects = effects + self.channels["mean"][0].correction[at]
+        statistic = max(
+            effect @ inverse(covariance[np.ix_(at, at)]) @ effect
+            for effect, covariance in zip(effects, self._covariances, strict=True)
+        )
+        return float(log_chi2(np.array(statistic), np.array(len(at))) + np.log(count))

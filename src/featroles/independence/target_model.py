@@ -16,6 +16,7 @@ from featroles.independence.screen import standardised
 
 _SHORTLIST = 48
 _MISFIT_LEFT = 0.1
+_BEYOND_DOUBT = -30.0
 _MAX_MEMBERS = 300
 # Under dependence a screen misjudges slowly moving columns, so this many are tested in full.
 _UNSCREENED = 1000
@@ -38,6 +39,8 @@ class TargetModel:
         """Whether a column was turned away because the rows could bear no more terms."""
         self.choices: dict[Term, float] = {}
         self._suspects: tuple[Context, set[int]] | None = None
+        self._tested: dict[int, float] = {}
+        """The plain log p-values of members that need no new test."""
         self._overlaps: dict[int, Floats] = {}
         self._scans: dict[Reach, ProductScan] = {}
 
@@ -48,7 +51,7 @@ class TargetModel:
     def on_rows(self, kept: Bools) -> "TargetModel":
         """This model, refitted on some of the rows."""
         other = copy(self)
-        other.context = self.context.on(self.context.rows.only(kept))
+        other.context, other._tested = self.context.on(self.context.rows.only(kept)), {}
         return other
 
     def evidence(self, signals: Floats) -> Floats:
@@ -81,6 +84,7 @@ class TargetModel:
         return order[hope[order] >= floor], evidence
 
     def grow(self, log_level: float) -> bool:
+        self._tested = {}
         context = self.context = refine(self.context, self.screen)
         if not context.channels:
             return False
@@ -223,7 +227,9 @@ class TargetModel:
         rough = context.wald(j) + np.log(max([1, *(n for t, n in self.choices.items() if j in t)]))
         if rough < (4 if context.rows.dependent else 1.5) * log_level - 3:
             return rough
-        return member_log_p(context, context.without(j), j, self.choices)
+        if j not in self._tested:
+            self._tested[j] = member_log_p(context, context.without(j), j, self.choices)
+        return self._tested[j]
 
     def log_p_given(self, j: int, rivals: Mapping[int, int], null: Context) -> float:
         """A member's log p-value given `null` (the others) and `rivals`, with their sizes."""
@@ -251,3 +257,5 @@ class TargetModel:
 
     def drop(self, j: int) -> None:
         self.context = self.context.without(j)
+        # What is needed beside an idle column is needed without it: the rule of contraction.
+        self._tested = {k: v for k, v in self._tested.items() if v < _BEYOND_DOUBT and k != j}
