@@ -127,3 +127,16 @@ def test_effects_that_stronger_ones_hide_are_there_when_those_are_cut():
     data = simulate.stand_in("reged", 1, n_test=3000)
     model = StableClassifier(data.manipulated).fit(data.X_train, data.y_train)
     assert challenge.auc(data.y_test, model.decision_function(data.X_test)) > 0.99
+
+
+def test_an_effect_cut_from_the_target_is_noticed_though_it_still_follows_its_spouse():
+    def rows(seed, is_cut):
+        a, b, spouse, *noise = np.random.default_rng(seed).normal(size=(7, 600))
+        y = 0.35 * (a + b) + noise[0]
+        source = 0.35 * 2**0.5 * noise[1] + noise[2] if is_cut else y
+        effect = source + 2 * spouse + 0.7 * noise[3]
+        return pd.DataFrame({"a": a, "b": b, "spouse": spouse, "effect": effect}), y
+
+    knowledge = Knowledge(causes=["a", "b"], effects=["effect"])
+    model = StableRegressor(knowledge=knowledge).fit(*rows(0, False), X_new=rows(1, True)[0])
+    assert set(model.used_) == {"a", "b"}

@@ -5,7 +5,7 @@ an effect, the unseen target is replaced by its prediction from the columns that
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
@@ -13,7 +13,7 @@ from scipy.special import expit, logit, ndtri
 from featroles.arrays import Floats, Ints
 from featroles.stable.additive import Columns, Fits
 from featroles.stable.graphs import TARGET, Graph
-from featroles.stable.invariance import Change, compare
+from featroles.stable.invariance import Change, compare, still_follows
 from featroles.stable.pooling import as_weights, with_factors
 from featroles.table.table import Table
 
@@ -22,6 +22,8 @@ MAX_ROWS = 4000
 ALPHA, LEAST_SIZE = 0.01, 0.03
 # A column whose links are this much likelier cut than kept counts as changed.
 CUT = -7.0
+# Below this, what its link to the target says of an effect overrules its other links.
+DOUBTED = -2.0
 # How far an effect may move the mean prediction, in standard deviations of what it adds.
 MOST_BIAS = 0.5
 
@@ -170,7 +172,13 @@ class NewRows:
         key = j, graph.effects[j], graph.causes, told
         if key not in self._changes:
             guess = self._guesses(j, graph, witnesses)
-            self._changes[key] = self._compare(j, graph.effects[j], guess, earlier[j] <= witnesses)
+            is_readable = earlier[j] <= witnesses
+            change = self._compare(j, graph.effects[j], guess, is_readable)
+            if is_readable and graph.effects[j]:
+                # A link to a spouse proves nothing if that is in truth the effect's own child.
+                own = still_follows(self._lines(j)[: self._n_comparable(j)], guess, self.is_new)
+                change = replace(change, kept=own) if own < min(DOUBTED, change.kept) else change
+            self._changes[key] = change
         return self._changes[key]
 
     def _compare(self, j: int, parents: Columns, guess: Floats, spread: bool = True) -> Change:

@@ -61,11 +61,13 @@ def compare(
     totals = products.sum(axis=1)
     statistic = float(totals @ inverse(gram(products) + floor) @ totals)
     size = max(statistic - len(totals), 0) / (overlap.sum() + 1)
-    return Change(float(chdtrc(len(totals), statistic)), size, _kept(responses, design, is_new))
+    kept = still_follows(responses, given, is_new)
+    return Change(float(chdtrc(len(totals), statistic)), size, kept)
 
 
-def _kept(responses: Floats, design: Floats, is_new: Bools) -> float:
+def still_follows(responses: Floats, given: Floats, is_new: Bools) -> float:
     """In the new rows the slope on the old model's prediction is 1 if the links hold, 0 if cut."""
+    design = np.vstack([np.ones(len(is_new)), given])
     old, new = design[:, ~is_new], design[:, is_new]
     covariance = inverse(gram(old) + 5 * np.eye(len(old)))
     predicted, seen = responses[:, ~is_new] @ old.T @ covariance @ new, responses[:, is_new]
