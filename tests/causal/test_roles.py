@@ -267,3 +267,18 @@ def test_causes_on_random_networks_are_precise_and_calibrated(kind):
     assert truth[named].mean() >= 0.85
     assert named[truth].mean() >= 0.5
     assert abs(np.mean(chances) - truth.mean()) < 0.1
+
+
+@pytest.mark.parametrize("noise", [0.0, 1e-3])
+def test_the_parts_of_an_exact_sum_are_its_causes(noise):
+    a, b, c, e = normals(4)
+    result = featroles.analyse(pd.DataFrame({"a": a, "b": b, "c": c}), a + b + noise * e)
+    assert (result.causes, result.effects) == (["a", "b"], [])
+
+
+def test_a_disputed_statement_does_not_turn_other_arrows_round():
+    a, b, e, f = normals(4)
+    table = pd.DataFrame({"a": a, "b": b, "y": a + b + e, "c": a + b + e + f})
+    result = featroles.analyse(table, "y", knowledge=Knowledge(tiers=[["c"], ["y"]]))
+    assert result.effects == []
+    assert "knowledge-conflict" in [finding.kind for finding in result.findings]

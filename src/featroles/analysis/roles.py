@@ -24,6 +24,7 @@ _DIRECTED = {
 }
 _DOUBTED = {
     "faint": "on evidence so slight that such arrows are often wrong",
+    "disputed": "only under what you stated; without that they point the other way",
     "misfit": "the columns around it show signs of hidden causes or of models that do not fit",
 }
 _HIDDEN = {

@@ -79,6 +79,17 @@ def conflicts(
     return found
 
 
+def turned_round(rules: Rules, obeyed: Floats, free: Floats) -> list[int]:
+    """Neighbours of the target whose arrow turns only to suit a statement about other columns.
+
+    `obeyed` and `free` hold each edge's probability, with and without the knowledge.
+    """
+    size = len(free)
+    is_turned = (free >= SURE) & (obeyed.T > 0.5) & ~rules.earlier[:size, :size]
+    is_turned &= rules.candidates[:size, :size].T
+    return np.flatnonzero(is_turned[0] | is_turned[:, 0]).tolist()
+
+
 def closure(relation: Bools) -> Bools:
     """The transitive closure of a square boolean array."""
     relation = relation.copy()

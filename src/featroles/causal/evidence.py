@@ -47,6 +47,7 @@ class Evidence:
     ``time``         earlier values fix the direction
     ``joint``        it bears on the target only together with other columns
     ``knowledge``    the user's statements fix the direction
+    ``disputed``     those statements imply one direction, and the data the other
     ``symmetric``    both directions fit, or neither does
     ``faint``, ``misfit``  the graphs agree, but such arrows are often wrong
     ``two-colliders``, ``factor``, ``dependent-noise``  signs of a hidden cause

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints, Positions
-from featroles.causal.constraints import conflicts, constrains, obey
+from featroles.causal.constraints import conflicts, constrains, obey, turned_round
 from featroles.causal.evidence import RELIABILITY, Evidence, weigh_evidence
 from featroles.causal.knowledge import Knowledge
 from featroles.causal.problem import Problem, set_problem
@@ -96,6 +96,9 @@ def neighbourhood(
         if constrains(knowledge):
             free = problem.sample(problem.rules, rng).graphs[:, :size, :size]
             findings += conflicts(knowledge, problem.names, rules, free.mean(axis=0))
+            for k in turned_round(rules, dags.mean(axis=0), free.mean(axis=0)):
+                shares[:2, k] = shares[:2, k].mean()
+                evidence[int(problem.region[k - 1])] = Evidence("disputed")
         if len(left_out) or sample.cut_short:
             findings.append(_search_limit([table.names[j] for j in left_out]))
         if trust.is_misfitted and len(core):

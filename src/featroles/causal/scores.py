@@ -13,6 +13,7 @@ from featroles.kernels.regression_scores import SCRATCH, regression_scores
 # A table on this many parents, with fewer rows than this for each probability, is starved.
 MANY_PARENTS, STARVED = 4, 10
 HOPELESS = -1e6
+FAINT_NOISE = 0.01
 # A chi-squared that the best of many products seldom reaches by chance.
 INTERACTING = 15.0
 # A heavy-tailed child is modelled on its ranks, unless its values gain this much more for each row.
@@ -57,6 +58,7 @@ class FamilyScore:
             self.basis[self.starts[self.twins[k]]] = variables.unranked[members[k]]
         continuous = self.n_levels == 1
         self.continuous = int(to_masks(continuous[:size]))
+        _loosen_exact_sums(self.basis, self.starts[:size][continuous[:size]])
         # Single precision cannot tell a close fit of a continuous child from an exact one.
         used = self.basis[: len(rows)].astype(float if continuous.any() else "f4", copy=False)
         self.gram = np.zeros((len(self.basis), len(self.basis)))
@@ -233,6 +235,19 @@ class FamilyScore:
         straight = self.gram[np.ix_(lines, lines)] ** 2
         curved = np.add.reduceat(self.gram[: self.starts[-1], lines] ** 2, lines) - straight
         return bool((self.n_effective * curved > 40 * (1 - straight) + 1e-3).any())
+
+
+def _loosen_exact_sums(basis: Floats, lines: Ints) -> None:
+    """Add faint noise to those `lines` of `basis` that the others determine almost exactly.
+
+    Without noise, rounding and floors would decide which of them is the sum of the rest.
+    """
+    rows, n_rows = basis[lines].astype(float), basis.shape[1]
+    precision = np.linalg.inv(rows @ rows.T / n_rows + 1e-9 * np.eye(len(lines)))
+    if len(exact := lines[precision.diagonal() > 1 / FAINT_NOISE**2]):
+        noise = np.random.default_rng(0).normal(0, FAINT_NOISE, (len(exact), n_rows))
+        noisy = basis[exact] + noise - noise.mean(axis=1, keepdims=True)
+        basis[exact] = noisy / noisy.std(axis=1, keepdims=True)
 
 
 def _negentropy(standardised: Floats) -> float:
