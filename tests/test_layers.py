@@ -8,7 +8,7 @@ import featroles
 ROOT = Path(featroles.__file__).parent
 # Lowest first. Packages in one tuple may import each other.
 LAYERS = [
-    ("errors", "arrays", "findings", "atomic", "parallel", "cluster"),
+    ("errors", "arrays", "findings", "atomic", "parallel", "cluster", "row_runs"),
     ("kernels",),
     ("table",),
     ("simulate",),

@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 
 from featroles.cli import options
-from featroles.cli.knowledge import add_knowledge_options, knowledge_from, may_give_positions
+from featroles.cli.knowledge import add_knowledge_options, knowledge_from
 from featroles.cli.outputs import check_outputs
 from featroles.cli.saving import add_result_options, result_paths, save_result
 
@@ -78,19 +78,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from featroles.api import analyse
-    from featroles.table.prepare import as_table
 
     columns = [args.target, *(getattr(args, option) for option in _ROW_OPTIONS)]
     check_outputs(result_paths(args), options.input_files(args.file, *columns))
-    data, names = args.file, set()
-    if may_give_positions(args):
-        table = as_table(data, sheet=args.sheet, header=args.header)
-        # Standard input can be read only once. A path stays one: the target may be a file by it.
-        data, names = table if data == "-" else data, set(table.names)
     result = analyse(
-        data,
+        args.file,
         args.target,
-        knowledge=knowledge_from(args, names),
+        knowledge=knowledge_from(args),
         **{option: getattr(args, option) for option in _PASSED_ON},
     )
     # Files first: they are still wanted when whatever reads the summary has gone.

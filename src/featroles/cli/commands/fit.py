@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
         replace(dataset, target=for_task(dataset.target, args.task)),
         [] if args.nothing_manipulated else args.manipulated or "unknown",
         args.new,
-        knowledge=knowledge_from(args, dataset.features.positions),
+        knowledge=knowledge_from(args),
         keep=args.keep,
         seed=args.seed,
         header=args.header,
