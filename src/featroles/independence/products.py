@@ -10,7 +10,7 @@ from featroles.arrays import Floats, Ints, Positions
 from featroles.independence.context import Term
 from featroles.independence.variables import Variables
 from featroles.parallel import on_threads
-from featroles.table.table import BLOCK_CELLS
+from featroles.table.table import BLOCK_CELLS, Table
 
 _MIN_ROWS = 600
 _FEW_ROWS = 5000
@@ -40,13 +40,21 @@ class Effort:
     tries_likeliest: bool
 
 
-def reach(order: int, n_columns: int, n_rows: int, effort: Effort) -> Reach:
+def mean_width(table: Table) -> float:
+    """How many terms a column brings to a scan, on average: a category brings several."""
+    extra = sum(min(len(levels) - 1, _CURVED) - 1 for levels in table.levels.values() if levels[2:])
+    return 1 + extra / max(table.n_columns, 1)
+
+
+def reach(order: int, n_columns: int, width: float, n_rows: int, effort: Effort) -> Reach:
     """All columns on as many rows as the budget allows, or else the likeliest, or else none."""
-    rows = int(min(effort.budget * order / n_columns**order, 10 * BLOCK_CELLS / n_columns))
+    n_terms = n_columns * width
+    rows = int(min(effort.budget * order / n_terms**order, 10 * BLOCK_CELLS / n_terms))
     if rows >= min(n_rows, _MIN_ROWS):
         is_small = order == 2 and n_rows * (_CURVED * n_columns) ** 2 <= effort.budget / 100
         return Reach(n_columns, min(rows, n_rows, _MAX_ROWS), _CURVED if is_small else 1)
-    return Reach(min(n_columns, _LIKELIEST[order]) * effort.tries_likeliest, min(n_rows, _FEW_ROWS))
+    likeliest = min(n_columns, int(_LIKELIEST[order] / width))
+    return Reach(likeliest * effort.tries_likeliest, min(n_rows, _FEW_ROWS))
 
 
 class ProductScan:

@@ -7,9 +7,9 @@ from math import comb
 import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints
-from featroles.independence.context import Context, Term
+from featroles.independence.context import Context, Term, Terms
 from featroles.independence.members import MAIN_COST, guarded, member_log_p, suspects
-from featroles.independence.products import Effort, ProductScan, Reach, reach
+from featroles.independence.products import Effort, ProductScan, Reach, mean_width, reach
 from featroles.independence.refine import is_affordable, leading_terms, refine, try_steps, with_term
 from featroles.independence.score import LARGEST_SIZE, ScoreTest, scan_context
 from featroles.independence.screen import standardised
@@ -30,8 +30,9 @@ class TargetModel:
     def __init__(self, test: ScoreTest, candidates: Ints, effort: Effort) -> None:
         self.variables, self.screen, self.candidates = test.variables, test.screen, candidates
         self.context = self.empty = test.context(test.variables.target, [])
+        width = mean_width(self.variables.table)
         self.reaches = {
-            order: reach(order, len(candidates), test.rows.count, effort)
+            order: reach(order, len(candidates), width, test.rows.count, effort)
             for order in (2, 3)
             if len(candidates) >= order
         }
@@ -41,6 +42,8 @@ class TargetModel:
         self._suspects: tuple[Context, set[int]] | None = None
         self._tested: dict[int, float] = {}
         """The plain log p-values of members that need no new test."""
+        self._guarded: dict[int, tuple[Terms, float]] = {}
+        """The guarded log p-values of members, each with the terms that it was found among."""
         self._overlaps: dict[int, Floats] = {}
         self._scans: dict[Reach, ProductScan] = {}
 
@@ -51,7 +54,8 @@ class TargetModel:
     def on_rows(self, kept: Bools) -> "TargetModel":
         """This model, refitted on some of the rows."""
         other = copy(self)
-        other.context, other._tested = self.context.on(self.context.rows.only(kept)), {}
+        other.context = self.context.on(self.context.rows.only(kept))
+        other._tested, other._guarded = {}, {}
         return other
 
     def evidence(self, signals: Floats) -> Floats:
@@ -236,7 +240,13 @@ class TargetModel:
         self.empty.lighten()
         if rivals:
             null.lighten()
-            null = null.changed({**null.terms, **{(k,): size for k, size in rivals.items()}})
+            terms = {**null.terms, **{(k,): size for k, size in rivals.items()}}
+            return self._guarded_log_p(j, null.changed(terms))
+        if j not in self._guarded or self._guarded[j][0] != self.context.terms:
+            self._guarded[j] = self.context.terms, self._guarded_log_p(j, null)
+        return self._guarded[j][1]
+
+    def _guarded_log_p(self, j: int, null: Context) -> float:
         richer = guarded(null, j, self.screen)
         value = member_log_p(self.context, richer, j, self.choices)
         if richer is null:
