@@ -24,7 +24,7 @@ def normal(seed, n, p):
 
 
 def test_handbook_exercise():
-    assert exact_draws(handbook_exercise, 20) >= 17
+    assert exact_draws(handbook_exercise, 60) >= 54
 
 
 @pytest.mark.parametrize("kind", KINDS_OF_DEPENDENCE)
@@ -160,3 +160,12 @@ def test_many_near_misses_give_a_blanket_but_no_strong_column():
     assert result.strong == []
     assert 0 < len(result.blanket) <= 2
     assert max(result.blanket) < 20
+
+
+def test_triples_of_many_categories_are_bounded_and_the_result_says_so():
+    random = np.random.default_rng(0)
+    codes = random.integers(5, size=(1000, 300))
+    table = pd.DataFrame(codes).astype("category")
+    result = featroles.analyse(table, codes[:, 0] % 2 + random.normal(size=1000), causal=False)
+    assert result.strong == [0]
+    assert any("triples among the 25 likeliest" in finding.message for finding in result.findings)

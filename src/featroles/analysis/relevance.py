@@ -175,7 +175,7 @@ def _judge_member(
     study: Study, selection: Selection, evidence: Evidence, j: int
 ) -> tuple[str, str]:
     own, names = evidence.standings[j], study.names
-    if own.log_p < selection.log_level:
+    if own.is_irreplaceable:
         terms = selection.model.context.terms
         partners = dict.fromkeys(k for term in terms if j in term for k in term if k != j)
         how = f" It acts together with {quoted(study, list(partners))}." if partners else ""

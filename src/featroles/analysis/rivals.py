@@ -19,6 +19,8 @@ _MOST_RIVALS = 25
 _MOST_SUBSTITUTES = 10
 # The closest neighbours are rivals even where their own effect does not show, as in a product.
 _ALWAYS_RIVALS = 3
+# The most by which the second test's log level is eased: it also guards against misfit.
+_MOST_RELIEF = 2.0
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Standing:
     log_p: float
     rivals: list[int]
     substitutes: list[int]
+    is_irreplaceable: bool
 
 
 def standing(
@@ -47,6 +50,10 @@ def standing(
             rivals[int(neighbours[k])] = int(sizes[k])
             room -= width
     log_p = model.log_p_given(j, rivals, null)
+    if rivals:
+        # It has passed among all columns already; this test need only allow for those in play.
+        in_play = len(full.members) + len(rivals)
+        log_level += float(np.clip(log(len(model.candidates) / in_play / 2), 0, _MOST_RELIEF))
     substitutes = []
     if log_p >= log_level and null is not full:
         gains = dict(zip(neighbours.tolist(), logs.tolist(), strict=True))
@@ -54,4 +61,4 @@ def standing(
             swapped = null.changed({**null.terms, (k,): max(rivals[k], full.terms[(j,)])})
             if member_log_p(full, swapped, j, model.choices) > max(log_doubt, gains[k] / 2):
                 substitutes.append(k)
-    return Standing(log_p, list(rivals), substitutes)
+    return Standing(log_p, list(rivals), substitutes, log_p < log_level)

@@ -16,6 +16,8 @@ from featroles.independence.screen import standardised
 
 _SHORTLIST = 48
 _MISFIT_LEFT = 0.1
+# Rivals that explain most of a column take this many nats of its evidence, misfit or none.
+_OWED_TO_RIVALS = 20.0
 _BEYOND_DOUBT = -30.0
 _MAX_MEMBERS = 300
 # Under dependence a screen misjudges slowly moving columns, so this many are tested in full.
@@ -240,13 +242,13 @@ class TargetModel:
         self.empty.lighten()
         if rivals:
             null.lighten()
-            terms = {**null.terms, **{(k,): size for k, size in rivals.items()}}
-            return self._guarded_log_p(j, null.changed(terms))
+            terms: Terms = {**null.terms, **{(k,): size for k, size in rivals.items()}}
+            return self._guarded_log_p(j, null.changed(terms), _OWED_TO_RIVALS)
         if j not in self._guarded or self._guarded[j][0] != self.context.terms:
-            self._guarded[j] = self.context.terms, self._guarded_log_p(j, null)
+            self._guarded[j] = self.context.terms, self._guarded_log_p(j, null, 0.0)
         return self._guarded[j][1]
 
-    def _guarded_log_p(self, j: int, null: Context) -> float:
+    def _guarded_log_p(self, j: int, null: Context, allowance: float) -> float:
         richer = guarded(null, j, self.screen)
         value = member_log_p(self.context, richer, j, self.choices)
         if richer is null:
@@ -256,7 +258,7 @@ class TargetModel:
         plain = member_log_p(self.context, null, j, self.choices)
         # The guard's terms are finite too. Where they took evidence away, some of the rest may
         # also be misfit.
-        return min(0.0, value + _MISFIT_LEFT * max(value - plain, 0.0))
+        return min(0.0, value + _MISFIT_LEFT * max(value - plain - allowance, 0.0))
 
     def is_suspect(self, j: int) -> bool:
         """Whether a member could owe its place to a misfit of the others' effects."""
