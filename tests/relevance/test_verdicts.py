@@ -169,3 +169,11 @@ def test_triples_of_many_categories_are_bounded_and_the_result_says_so():
     result = featroles.analyse(table, codes[:, 0] % 2 + random.normal(size=1000), causal=False)
     assert result.strong == [0]
     assert any("triples among the 25 likeliest" in finding.message for finding in result.findings)
+
+
+def test_a_near_copy_stands_in_for_a_column_that_acts_only_in_a_product():
+    _, X, e = normal(10, 1000, 8)
+    X[:, 3] = X[:, 0] + 0.01 * e[0]
+    result = featroles.analyse(X, X[:, 0] * X[:, 1] * X[:, 2] + 0.5 * e[1], causal=False)
+    assert (result.strong, result.weak) == ([1, 2], [0, 3])
+    assert result.substitutes in ({0: [3]}, {3: [0]})

@@ -10,6 +10,7 @@ from math import log
 import numpy as np
 
 from featroles.arrays import Ints
+from featroles.independence.context import Context, Term
 from featroles.independence.members import member_log_p
 from featroles.independence.score import scan_context
 from featroles.independence.target_model import TargetModel
@@ -49,7 +50,11 @@ def standing(
         if is_rival and width <= room and len(rivals) < _MOST_RIVALS:
             rivals[int(neighbours[k])] = int(sizes[k])
             room -= width
-    log_p = model.log_p_given(j, rivals, null)
+    offered: dict[Term, int] = {(k,): size for k, size in rivals.items()}
+    twins = [k for k in neighbours[:1].tolist() if k in rivals]
+    for k in twins:
+        offered |= _products_with(full, j, k)
+    log_p = model.log_p_given(j, offered, null)
     if rivals:
         # It has passed among all columns already; this test need only allow for those in play.
         in_play = len(full.members) + len(rivals)
@@ -57,8 +62,25 @@ def standing(
     substitutes = []
     if log_p >= log_level and null is not full:
         gains = dict(zip(neighbours.tolist(), logs.tolist(), strict=True))
-        for k in [k for k in rivals if gains[k] < log_doubt][:_MOST_SUBSTITUTES]:
-            swapped = null.changed({**null.terms, (k,): max(rivals[k], full.terms[(j,)])})
+        hopeful = [k for k in rivals if gains[k] < log_doubt or k in twins]
+        for k in hopeful[:_MOST_SUBSTITUTES]:
+            own = {(k,): max(rivals[k], full.terms[(j,)]), **_products_with(full, j, k)}
+            swapped = null.changed({**null.terms, **own})
             if member_log_p(full, swapped, j, model.choices) > max(log_doubt, gains[k] / 2):
                 substitutes.append(k)
     return Standing(log_p, list(rivals), substitutes, log_p < log_level)
+
+
+def _products_with(full: Context, j: int, k: int) -> dict[Term, int]:
+    """The interactions of `j`, with `k` in its place, as far as they are no wider."""
+    swapped = {
+        tuple(sorted({*term, k} - {j})): (term, size)
+        for term, size in full.terms.items()
+        if j in term and len(term) > 1
+    }
+    width = full.variables.width
+    return {
+        new: size
+        for new, (old, size) in swapped.items()
+        if width(new, size) <= 2 * width(old, size)
+    }

@@ -1,6 +1,6 @@
 """The score test, kept up for one target while a search adds and removes columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
 from math import comb
 
@@ -18,7 +18,7 @@ _SHORTLIST = 48
 _MISFIT_LEFT = 0.1
 # Rivals that explain most of a column take this many nats of its evidence, misfit or none.
 _OWED_TO_RIVALS = 20.0
-_BEYOND_DOUBT = -30.0
+_HOPELESS, _BEYOND_DOUBT = -3.0, -30.0
 _MAX_MEMBERS = 300
 # Under dependence a screen misjudges slowly moving columns, so this many are tested in full.
 _UNSCREENED = 1000
@@ -237,25 +237,25 @@ class TargetModel:
             self._tested[j] = member_log_p(context, context.without(j), j, self.choices)
         return self._tested[j]
 
-    def log_p_given(self, j: int, rivals: Mapping[int, int], null: Context) -> float:
-        """A member's log p-value given `null` (the others) and `rivals`, with their sizes."""
+    def log_p_given(self, j: int, rivals: Terms, null: Context) -> float:
+        """A member's log p-value given `null` (the others) and the terms of its `rivals`."""
         self.empty.lighten()
         if rivals:
             null.lighten()
-            terms: Terms = {**null.terms, **{(k,): size for k, size in rivals.items()}}
-            return self._guarded_log_p(j, null.changed(terms), _OWED_TO_RIVALS)
+            return self._guarded_log_p(j, null.changed({**null.terms, **rivals}), _OWED_TO_RIVALS)
         if j not in self._guarded or self._guarded[j][0] != self.context.terms:
             self._guarded[j] = self.context.terms, self._guarded_log_p(j, null, 0.0)
         return self._guarded[j][1]
 
     def _guarded_log_p(self, j: int, null: Context, allowance: float) -> float:
-        richer = guarded(null, j, self.screen)
-        value = member_log_p(self.context, richer, j, self.choices)
-        if richer is null:
-            return value
-        # On a long table, two tested models at once would set the peak of memory.
-        del richer
         plain = member_log_p(self.context, null, j, self.choices)
+        if plain > _HOPELESS:
+            return plain
+        # On a long table, two tested models at once would set the peak of memory.
+        null.lighten()
+        if (richer := guarded(null, j, self.screen)) is null:
+            return plain
+        value = member_log_p(self.context, richer, j, self.choices)
         # The guard's terms are finite too. Where they took evidence away, some of the rest may
         # also be misfit.
         return min(0.0, value + _MISFIT_LEFT * max(value - plain - allowance, 0.0))

@@ -1,6 +1,7 @@
 """Every column, whatever its type, as a few numeric terms."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from math import prod
 
@@ -55,9 +56,23 @@ def _calendar_terms(days: Floats) -> list[Floats]:
     return [wave - wave.mean() for wave in waves]
 
 
-def _multiplied(factors: list[Floats], order: Ints) -> Floats:
-    """Every product of one term from each factor, rearranged from row-major into `order`."""
-    out = np.empty((len(order), factors[0].shape[1]))
+@lru_cache(maxsize=1024)
+def _plainest_first(shapes: tuple[tuple[int, int, int], ...], size: int) -> tuple[Ints, list[int]]:
+    """The place of each product of terms, and how many there are at sizes 1, 2, ...
+
+    A factor's shape is its number of terms, its number at size 1, and its growth.
+    """
+    grade = np.zeros(1, dtype=np.intp)
+    for count, first, growth in shapes:
+        own = -((first - np.arange(1, count + 1)) // max(growth, 1))
+        grade = np.maximum.outer(grade, np.clip(own, 0, size - 1)).ravel()
+    places = np.argsort(np.argsort(grade, kind="stable"))
+    return places, np.bincount(grade, minlength=size).cumsum().tolist()
+
+
+def _multiplied(factors: list[Floats], places: Ints) -> Floats:
+    """Every product of one term from each factor, moved from row-major order to `places`."""
+    out = np.empty((len(places), factors[0].shape[1]))
 
     def multiply(rows: slice) -> None:
         block = factors[0][:, rows]
@@ -65,7 +80,6 @@ def _multiplied(factors: list[Floats], order: Ints) -> Floats:
             block = (block[:, None] * factor[:, rows]).reshape(-1, block.shape[1])
         out[places, rows] = block
 
-    places = np.argsort(order)
     over_rows(multiply, out.shape[1])
     return out
 
@@ -88,6 +102,7 @@ class Variables:
         self._has_gaps: set[int] = set()
         self._bytes = 0
         self._firsts: dict[int, int] = {}
+        self._growths: dict[int, int] = {}
         self._rankings: dict[int, Ranking] = {}
 
     def members(self, j: int) -> Sequence[int]:
@@ -137,11 +152,11 @@ class Variables:
         if len(term) == 1:
             first, growth = self._first(term[0]), self.growth(term[0])
             return factors[0], [min(first + growth * k, len(factors[0])) for k in range(size)]
-        grade = self._grades(term[0], len(factors[0]), size)
-        for j, factor in zip(term[1:], factors[1:], strict=True):
-            grade = np.maximum.outer(grade, self._grades(j, len(factor), size)).ravel()
-        block = _multiplied(factors, np.argsort(grade, kind="stable"))
-        return block, np.bincount(grade, minlength=size).cumsum().tolist()
+        shapes = [
+            (len(f), self._first(j), self.growth(j)) for j, f in zip(term, factors, strict=True)
+        ]
+        places, counts = _plainest_first(tuple(shapes), size)
+        return _multiplied(factors, places), counts
 
     def width(self, term: Sequence[int], size: int) -> int:
         """How many rows `product` would have, at most."""
@@ -155,16 +170,13 @@ class Variables:
 
     def growth(self, j: int) -> int:
         """How many terms a variable gains, at most, from one size to the next."""
-        if j not in self._base:
+        if j not in self._growths:
             self.terms(j, 1)
-        return sum(
-            self._most.get(k, 0) != self._base[k] + 1 and not self.is_category(k)
-            for k in self.members(j)
-        )
-
-    def _grades(self, j: int, count: int, size: int) -> Ints:
-        extra = np.arange(1, count + 1) - self._first(j)
-        return np.clip(-(-extra // max(self.growth(j), 1)), 0, size - 1)
+            self._growths[j] = sum(
+                self._most.get(k, 0) != self._base[k] + 1 and not self.is_category(k)
+                for k in self.members(j)
+            )
+        return self._growths[j]
 
     def load(self, columns: Positions, size: int) -> None:
         """Read many columns at once, which costs far less than one at a time."""

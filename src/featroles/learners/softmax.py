@@ -9,13 +9,18 @@ from scipy.linalg import lapack
 from featroles.arrays import Floats, Ints
 from featroles.row_runs import cross, over_rows, summed
 
+# From this many terms, a Hessian that only steers the steps is formed in single precision.
+_MANY_TERMS = 64
 
-def gram(design: Floats, weights: Floats | None = None) -> Floats:
-    """``design @ diag(weights) @ design.T``, with a bounded work area."""
+
+def gram(design: Floats, weights: Floats | None = None, dtype: type = np.float64) -> Floats:
+    """``design @ diag(weights) @ design.T``, with a bounded work area of that `dtype`."""
 
     def product(rows: slice) -> Floats:
-        part = design[:, rows] if weights is None else design[:, rows] * np.sqrt(weights[rows])
-        return part @ part.T
+        part = design[:, rows]
+        if weights is not None:
+            part = np.multiply(part, np.sqrt(weights[rows]), dtype=dtype)
+        return (part @ part.T).astype(np.float64, copy=False)
 
     return summed(product, design.shape[1])
 
@@ -98,7 +103,10 @@ def fit_softmax(
         # Near the optimum the curvature no longer changes, and the last one serves.
         if blocks is None or gain > 0.01 * loss:
             ridge = np.diag(penalties)
-            blocks = [inverse(gram(design, mass * p * (1 - p)) + ridge) for p in fitted]
+            dtype = np.float32 if len(design) >= _MANY_TERMS else np.float64
+            # The floor keeps products clear of subnormal numbers, which are slow.
+            curvatures = mass * np.maximum(fitted * (1 - fitted), 1e-12)
+            blocks = [inverse(gram(design, own, dtype) + ridge) for own in curvatures]
         step = newton_step(design, fitted, mass, penalties, blocks, gradient)
         if np.vdot(step, gradient) < 0.05:
             break
