@@ -118,7 +118,7 @@ def run(quick: bool) -> None:
     exercise = [analyse_without_roles, refit_100_trees, "Boruta"]
     blankets = [markov_blanket, "bnlearn iamb"]
     rows = side_by_side("exercise, 200 x 50", handbook_exercise(10_000), exercise, cap)
-    rows += side_by_side("Madelon (real), 2,600 x 500", madelon(), [analyse, "Boruta"], cap)
+    rows += side_by_side("Madelon (real), 2,600 x 500", madelon(), [analyse, "Boruta"], 2 * cap)
     rows += side_by_side("additive, 2,000 x 500", additive(2000, 500), [analyse, "Boruta"], cap)
     rows += side_by_side(f"Gaussian, 10,000 x {p:,}", gaussian(10_000, p), blankets, 2 * cap)
     rows += side_by_side(f"binary, 12,000 x {p:,}", binary(12_000, p), blankets, 2 * cap)

@@ -167,3 +167,12 @@ def test_rows_that_repeat_by_nature_all_count(design):
     result = featroles.analyse(X, X[:, 0] + random.logistic(size=1200) > 1, causal=False)
     assert result.n_rows == 1200
     assert 0 in result.blanket
+
+
+def test_stacked_environments_are_no_time_series():
+    cause, *noise = np.random.default_rng(0).normal(size=(4, 1500))
+    site = np.repeat([0, 1, 2], 500)
+    y = (cause := cause + site) + noise[0]
+    table = pd.DataFrame({"cause": cause, "effect": y + 2 * (site == 1) + noise[1], "x": noise[2]})
+    result = featroles.analyse(table, y, environment=site)
+    assert (result.causes, result.effects, kinds(result)) == (["cause"], ["effect"], set())

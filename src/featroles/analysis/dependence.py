@@ -57,9 +57,11 @@ def find_structure(
                 "name it as the groups."
             )
         findings.append(Finding("grouped-rows", [names[j]], message))
-    if rows.time is None and (
-        order := find_order(variables, number_rows, outcome, usable, counters)
-    ):
+    blocks = number_rows
+    if blocks.groups is None and dataset.environment is not None:
+        # Environments that are stacked one on another are no time series.
+        blocks = replace(rows, groups=np.unique(dataset.environment, return_inverse=True)[1])
+    if rows.time is None and (order := find_order(variables, blocks, outcome, usable, counters)):
         by, time = order
         is_same = number_rows is rows
         rows = replace(rows, time=time)
