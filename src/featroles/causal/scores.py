@@ -257,4 +257,4 @@ def _negentropy(standardised: Floats) -> float:
     # The outermost rows are in fewer spacings, yet hold the tails: count their spacings again.
     spacings = np.pad(np.maximum(spacings, spacings[spacings > 0].min()), step // 2, "edge")
     entropy = np.log(spacings * len(ranked) / (step - 0.5)).mean()
-    return float(0.5 * np.log(2 * np.pi * np.e) - entropy)
+    return float(0.5 * (1 + np.log(2 * np.pi)) - entropy)
