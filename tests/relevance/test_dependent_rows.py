@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 import featroles
+from featroles.analysis.study import set_up
 from featroles.independence.rows import Rows, Whitener
 from featroles.kernels.filters import follow_level
 from featroles.simulate import grouped_rows, random_walks
+from featroles.table.prepare import prepare
 
 
 def kinds(result):
@@ -90,6 +92,28 @@ def test_a_measurement_in_whole_numbers_is_no_group():
     result = featroles.analyse(X, X[:, 0] + 5 * random.normal(size=600) > 30)
     assert "grouped-rows" not in kinds(result)
     assert result.excluded == []
+
+
+@pytest.mark.parametrize("shape", [lambda x: 25 * x, lambda x: 15 * np.exp(x / 1.5)])
+@pytest.mark.parametrize("rare", [0.03, 0.1])
+def test_counts_beside_a_rare_class_are_no_groups(shape, rare):
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        y = random.random(400) < rare
+        level = random.normal(size=400) + 1.5 * y
+        X = np.round(shape((level[:, None] + random.normal(size=(400, 60))) / 1.5))
+        study = set_up(prepare(X, y))
+        assert (study.excluded, study.number_rows.dependent) == ({}, False)
+
+
+@pytest.mark.parametrize(("n_groups", "size"), [(10, 30), (100, 3)])
+def test_numbered_groups_are_noticed_without_a_telling_name(n_groups, size):
+    random = np.random.default_rng(0)
+    group = random.permutation(n_groups * size) // size
+    values = random.normal(size=(n_groups, 13))[group] + 0.6 * random.normal(size=(len(group), 13))
+    study = set_up(prepare(np.c_[group + 100, values[:, 1:]], values[:, 0] > 0))
+    assert [study.names[j] for j in study.excluded] == [0]
+    assert len(study.test.rows.sizes) == n_groups
 
 
 def test_folds_keep_groups_whole_and_time_unbroken():

@@ -16,6 +16,9 @@ _MANY_GROUPS = 20
 _MOST_CHECKED = 30
 _MOST_MEASURED = 4
 _MOST_COMPARED = 40
+_LIKENESS_Z = 3.0
+# Whole numbers pass for labels only if they explain this much of the other columns on average.
+_LABEL_SHARE = 0.015
 _GROUP_NAME = re.compile(
     r"(?i:(^|[^a-z])(id|group|cluster|subject|patient|participant|batch|session|household)\d*$)"
     r"|[a-z](Id|ID)$"
@@ -34,15 +37,19 @@ def find_groups(
             continue
         is_number = not variables.is_category(j)
         is_named = bool(_GROUP_NAME.search(str(variables.table.names[j])))
-        share = max(_clustering(signal, codes) for signal in outcome)
-        if share < 0.05 or (is_number and not is_named and _is_curve(variables, j, codes, outcome)):
+        # Rows with an equal measurement are alike too, but by a curve of it. Labels are arbitrary.
+        curve: Floats = np.empty((0, len(codes)))
+        if is_number and not is_named:
+            curve = variables.terms(j, min(8, 1 + count // 8))
+        share = max(_clustering(signal, codes, curve) for signal in outcome)
+        if share < 0.05 or _is_smooth(outcome, codes, curve):
             continue
-        others = _clustered_columns(variables, usable[usable != j], codes, outcome[0])
+        others = _clustered_columns(variables, usable[usable != j], codes, curve, outcome[0])
         is_label = bool(is_named or j not in usable or np.mean(others > 0.5) >= 0.5)
         if count >= _MANY_GROUPS:
             matters = others.max() > 0.1
             is_whole = not (variables.values(j) % 1 > 0).any()
-            is_label |= is_number and is_whole and matters and share >= 0.15
+            is_label |= is_number and is_whole and others.mean() > _LABEL_SHARE and share >= 0.15
         else:
             matters = others.max() > 0.3 and share >= 0.2
         if is_label or (matters and not is_number):
@@ -73,25 +80,38 @@ def _possible_labels(variables: Variables, screen: Screen, outcome: Floats) -> l
     return columns[distinct >= _MIN_GROUPS].tolist()
 
 
-def _is_curve(variables: Variables, j: int, codes: Ints, outcome: Floats) -> bool:
-    """Whether a number's effect is smoother than that of arbitrary labels: it is a measurement."""
+def _is_smooth(outcome: Floats, codes: Ints, curve: Floats) -> bool:
+    """Whether the `curve` of a number explains more of its effect than that of labels would."""
     sizes = np.bincount(codes)
-    curve = variables.terms(j, min(8, 1 + len(sizes) // 8))
     smooth = np.square(outcome @ curve.T).sum() / len(codes)
     between = sum(np.square(np.bincount(codes, signal)) @ (1 / sizes) for signal in outcome)
     return bool(smooth > between * (len(curve) + 3 * np.sqrt(2 * len(curve)) + 3) / len(sizes))
 
 
-def _clustering(values: Floats, codes: Ints) -> float:
+def _clustering(values: Floats, codes: Ints, curve: Floats) -> float:
     """The share of the variance that lies between groups; 0 unless it is beyond doubt."""
     between, within = group_variances(values, codes)
     count = int(codes.max()) + 1
     ratio = 1 + between / (within + 1e-300) * len(codes) / count
-    is_clear = between > 0 and fdtrc(count - 1, len(codes) - count, ratio) < 1e-4
-    return between / (between + within) if is_clear else 0.0
+    if between <= 0 or fdtrc(count - 1, len(codes) - count, ratio) >= 1e-4:
+        return 0.0
+    rest = values - values.mean() - curve @ values @ curve / len(codes)
+    return between / (between + within) if _likeness(rest, codes) > _LIKENESS_Z else 0.0
 
 
-def _clustered_columns(variables: Variables, columns: Ints, codes: Ints, outcome: Floats) -> Floats:
+def _likeness(residual: Floats, codes: Ints) -> float:
+    """The z-score of the products of rows that share a group.
+
+    Fisher's F is misled by a rare class or an outlier in a group of its own. This needs many pairs.
+    """
+    sums, squares, fourths = (np.bincount(codes, residual**power) for power in (1, 2, 4))
+    variance = 2 * np.sum(squares**2 - fourths)
+    return float(np.sum(sums**2 - squares) / np.sqrt(max(variance, 1e-300)))
+
+
+def _clustered_columns(
+    variables: Variables, columns: Ints, codes: Ints, curve: Floats, outcome: Floats
+) -> Floats:
     """The clustering of some numeric columns; 0 where their group means are the target's."""
     sizes = np.bincount(codes)
     own = np.bincount(codes, outcome) / sizes
@@ -99,6 +119,7 @@ def _clustered_columns(variables: Variables, columns: Ints, codes: Ints, outcome
     for j in columns[:: max(1, len(columns) // _MOST_COMPARED)].tolist():
         terms = variables.terms(j, 1)
         if len(terms) == 1 or (len(terms) and not variables.is_category(j)):
-            share, means = _clustering(terms[0], codes), np.bincount(codes, terms[0]) / sizes
-            shares.append(share if share and abs(np.corrcoef(means, own)[0, 1]) < 0.85 else 0.0)
+            share, means = _clustering(terms[0], codes, curve), np.bincount(codes, terms[0]) / sizes
+            counts = share and not _is_smooth(terms[:1], codes, curve)
+            shares.append(share if counts and abs(np.corrcoef(means, own)[0, 1]) < 0.85 else 0.0)
     return np.array(shares or [0.0])
