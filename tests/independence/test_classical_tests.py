@@ -9,7 +9,7 @@ from featroles.independence.classical import classical_test
 from featroles.independence.fisher_z import FisherZ
 from featroles.independence.g_squared import PRIOR_ROWS, GSquared
 from featroles.independence.wilks import Wilks
-from featroles.kernels.bits import cross_counts, pack_binary, unpack
+from featroles.kernels.bits import cross_counts, pack_binary
 from featroles.kernels.chi_squared import log_chi2_tail
 from featroles.search.separation import separate, separate_by_scans
 from featroles.table.prepare import as_table
@@ -82,7 +82,8 @@ def test_binary_packing(form, n_rows):
     matrix[-1, 3] = matrix[0, 69] = 2
     sets, is_binary = pack_binary(form(matrix))
     assert np.flatnonzero(~is_binary).tolist() == [3, 69]
-    assert (unpack(sets, n_rows) == (matrix.T == 1)).all()
+    unpacked = np.unpackbits(sets.view(np.uint8), axis=1, count=n_rows, bitorder="little")
+    assert (unpacked == (matrix.T == 1)).all()
     ones = (matrix == 1).astype(int)
     assert (cross_counts(sets, np.array([4, 0]), sets) == ones[:, [4, 0]].T @ ones).all()
 

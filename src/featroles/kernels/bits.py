@@ -35,11 +35,6 @@ def pack_flags(flags: Bools) -> Bits:
     return sets
 
 
-def unpack(sets: Bits, n_rows: int) -> NDArray[np.uint8]:
-    """Zeros and ones of shape (len(sets), n_rows)."""
-    return np.unpackbits(sets.view(np.uint8), axis=1, count=n_rows, bitorder="little")
-
-
 def pack_binary(matrix: Any) -> tuple[Bits, Bools]:
     """Each column's set of ones, and whether the column holds nothing but 0 and 1.
 
