@@ -6,11 +6,12 @@ from math import exp, log
 import numpy as np
 from scipy.special import log_ndtr
 
-from featroles.analysis.rivals import Standing, standing
+from featroles.analysis.rivals import Standing, from_its_side, standing
 from featroles.analysis.selection import Selection
 from featroles.analysis.study import Study
 from featroles.analysis.verdicts import Verdicts
 from featroles.arrays import Floats, Ints
+from featroles.causal.hints import separate_classes
 from featroles.findings import Finding
 from featroles.independence.links import Links
 from featroles.independence.pair_links import pair_links
@@ -29,6 +30,10 @@ _CLOSURE_CELLS = 2e10
 # Up to this many cells every column gets the full test; beyond, only the screen's shortlist.
 _FULLY_TESTED_CELLS = 3_000_000
 _MIN_USABLE_ROWS = 5
+_UNTESTABLE = (
+    "It is a good bet for the blanket, but the other columns all but separate the classes, so too "
+    "little doubt is left to test what it adds."
+)
 _NO_LINK = "No evidence of a link to the target or to a relevant column."
 
 
@@ -44,6 +49,8 @@ class Evidence:
     sizes: Ints
     """The size of basis that suits a column by itself."""
     standings: dict[int, Standing]
+    untestable: list[int]
+    """Blanket columns that may fail their test only because the others separate the classes."""
     closure: Closure
     log_alone: float
     log_doubt: float
@@ -93,7 +100,24 @@ def gather(
         if j in members or len(neighbours):
             standings[j] = standing(model, j, neighbours, selection.log_level, log_doubt)
             given[j] = standings[j].log_p if j in members else max(given[j], standings[j].log_p)
-    return Evidence(given, by_itself, plain, sizes, standings, reached, log_alone, log_doubt)
+    untestable = _untestable(study, members, blanket, standings)
+    return Evidence(
+        given, by_itself, plain, sizes, standings, untestable, reached, log_alone, log_doubt
+    )
+
+
+def _untestable(
+    study: Study, members: list[int], blanket: list[int], standings: dict[int, Standing]
+) -> list[int]:
+    failed = [j for j in blanket if j not in members or not standings[j].is_irreplaceable]
+    if not failed or not separate_classes(study.dataset, np.array(blanket, dtype=np.intp)):
+        return []
+    return [
+        j
+        for j in failed
+        if j not in members
+        or from_its_side(study.test, j, [*blanket, *standings[j].closest]) < log(0.01)
+    ]
 
 
 def _screened(evidence: Floats) -> Floats:
@@ -167,6 +191,8 @@ def judge(study: Study, selection: Selection, evidence: Evidence, blanket: list[
             verdicts.substitutes[j] = substitutes
         for k in substitutes:
             judged[k] = ("weak", f"It can stand in for {names[j]!r}, which is in the blanket.")
+    for j in evidence.untestable:
+        judged[j] = ("undecided", _UNTESTABLE)
     verdicts.findings += _limits(study, selection, evidence)
     return verdicts
 

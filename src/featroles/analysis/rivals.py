@@ -12,14 +12,14 @@ import numpy as np
 from featroles.arrays import Ints
 from featroles.independence.context import Context, Term
 from featroles.independence.members import member_log_p
-from featroles.independence.score import scan_context
+from featroles.independence.score import ScoreTest, scan_context
 from featroles.independence.target_model import TargetModel
 
 _MOST_NEIGHBOURS = 40
 _MOST_RIVALS = 25
 _MOST_SUBSTITUTES = 10
 # The closest neighbours are rivals even where their own effect does not show, as in a product.
-_ALWAYS_RIVALS = 3
+_ALWAYS_RIVALS = 8
 # The most by which the second test's log level is eased: it also guards against misfit.
 _MOST_RELIEF = 2.0
 
@@ -32,6 +32,8 @@ class Standing:
     rivals: list[int]
     substitutes: list[int]
     is_irreplaceable: bool
+    closest: list[int]
+    """The columns outside the blanket that depend on it most."""
 
 
 def standing(
@@ -68,7 +70,20 @@ def standing(
             swapped = null.changed({**null.terms, **own})
             if member_log_p(full, swapped, j, model.choices) > max(log_doubt, gains[k] / 2):
                 substitutes.append(k)
-    return Standing(log_p, list(rivals), substitutes, log_p < log_level)
+    return Standing(log_p, list(rivals), substitutes, log_p < log_level, neighbours.tolist())
+
+
+def from_its_side(test: ScoreTest, j: int, others: list[int]) -> float:
+    """The log p-value of column `j` depending on the target, in a model of `j` on `others`.
+
+    Where `others` all but separate the classes, a model of the target has no doubt left to test
+    on. In this test every row has a say, but a step in the column's model can mislead it.
+    """
+    variables = test.variables
+    others = [k for k in dict.fromkeys(others) if k != j]
+    widths = np.cumsum([variables.width((k,), 1) for k in others])
+    given = others[: np.count_nonzero(widths <= test.rows.used // 3)]
+    return float(test.scan(j, given, [variables.target])[0])
 
 
 def _products_with(full: Context, j: int, k: int) -> dict[Term, int]:

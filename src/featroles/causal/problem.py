@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from featroles.arrays import Bools, Floats, Ints
 from featroles.causal.context import previous_rows, values_at
-from featroles.causal.hints import hints, separate_classes
+from featroles.causal.hints import hints
 from featroles.causal.region import Links, candidate_edges, find_links, grow_region, typical_slope
 from featroles.causal.rows import affordable_rows, choose_rows, close_gaps, fill_roughly
 from featroles.causal.sampler import MAX_VARIABLES, Rules, Sample, sample_graphs, to_masks
@@ -43,7 +43,7 @@ class Problem:
     tested: Bools
     """For each variable that is no context, whether it is the target or a seed."""
     separated: bool
-    """Whether the seeds separate the classes, so that a test could find no more."""
+    """Whether the seeds and hints separate the classes, so that a test could find no more."""
     lagged: bool
     fit: FamilyScore
     rules: Rules
@@ -74,8 +74,9 @@ def set_problem(
     limit = MAX_VARIABLES - (dataset.environment is not None)
     limit //= 1 if previous is None else 2
     seeds = seeds[: limit - SPARE]
-    separated = separate_classes(dataset, seeds)
-    likely = np.concatenate([seeds, hints(dataset, seeds)])[: limit - SPARE] if separated else seeds
+    further = hints(dataset, seeds)
+    separated = further is not None
+    likely = seeds if further is None else np.concatenate([seeds, further])[: limit - SPARE]
     rows, worth = choose_rows(dataset, previous, rng)
     n_rows = table.n_rows if rows is None else len(rows)
     row_weight = worth if effective_rows is None else min(worth, effective_rows / n_rows)

@@ -13,6 +13,7 @@ from featroles.independence.products import Effort, ProductScan, Reach, mean_wid
 from featroles.independence.refine import is_affordable, leading_terms, refine, try_steps, with_term
 from featroles.independence.score import LARGEST_SIZE, ScoreTest, scan_context
 from featroles.independence.screen import standardised
+from featroles.independence.sources import Sources, sources_of
 
 _SHORTLIST = 48
 _MISFIT_LEFT = 0.1
@@ -24,6 +25,8 @@ _MAX_MEMBERS = 300
 _UNSCREENED = 1000
 # Residuals times members that are screened in one go.
 _MAX_SIGNALS = 32
+# A member can hide its sources only if they explain at least this much of it.
+_SUMMED_SHARE = 0.3
 
 
 class TargetModel:
@@ -47,6 +50,7 @@ class TargetModel:
         self._guarded: dict[int, tuple[Terms, float]] = {}
         """The guarded log p-values of members, each with the terms that it was found among."""
         self._overlaps: dict[int, Floats] = {}
+        self._sources: dict[int, Sources | None] = {}
         self._scans: dict[Reach, ProductScan] = {}
 
     @property
@@ -102,6 +106,7 @@ class TargetModel:
         if additions := (
             self._single_columns(places, evidence, log_level)
             or self._products_with_members(log_level)
+            or self._sources_of_members(log_level)
             or self._products_of_strangers(evidence, log_level)
         ):
             for term, size in additions:
@@ -172,6 +177,24 @@ class TargetModel:
             for row, k in zip(*np.divmod(at, len(partners)), strict=True)
         ]
         return self._best_product(list(dict.fromkeys(terms)), log_level, len(known))
+
+    def _sources_of_members(self, log_level: float) -> list[tuple[Term, int]]:
+        members = self.members
+        least = (2 * np.log(len(self.candidates)) + 6) / self.variables.n_rows
+        for j, shares in zip(members, self.overlaps(members).T, strict=True):
+            close = np.flatnonzero((shares > least) & (self.candidates != j))
+            outside = close[~np.isin(self.candidates[close], members)]
+            if len(outside) < 2 or shares[outside].sum() < _SUMMED_SHARE:
+                continue
+            if j not in self._sources:
+                closest = self.candidates[close[np.argsort(-shares[close], kind="stable")]]
+                self._sources[j] = sources_of(self.context, j, closest, self.screen)
+            found = self._sources[j]
+            if found is None or all(k in members for term in found.terms for k in term):
+                continue
+            if self.context.test([(found.fitted, [1])])[0][0] < log_level:
+                return list(found.terms.items())
+        return []
 
     def _products_of_strangers(self, evidence: Floats, log_level: float) -> list[tuple[Term, int]]:
         signals = self.context.signals[: min(len(self.context.channels["mean"]), 3)]
