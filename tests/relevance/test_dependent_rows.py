@@ -178,6 +178,7 @@ def test_oversampled_rows_are_counted_once():
     rows = random.permutation(np.r_[0:500, random.choice(np.flatnonzero(y), 440)])
     result = featroles.analyse(X[rows], y[rows])
     assert (result.strong, result.weak, result.blanket, result.n_rows) == ([], [], [], 500)
+    assert "ordered-rows" not in kinds(result)
 
 
 @pytest.mark.parametrize("design", ["inactive rows", "repeated trials"])

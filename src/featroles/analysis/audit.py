@@ -39,7 +39,7 @@ class Audit:
     combinations: list[list[Name]]
     """Sets in which any column is a linear combination of the rest. None is excluded."""
     copied_rows: Ints = field(compare=False)
-    """Rows that are mere copies of earlier ones."""
+    """Rows that are mere copies of others."""
 
 
 def audit(dataset: Dataset, *, keep: Iterable[Name] = ()) -> Audit:

@@ -35,6 +35,11 @@ def repeated_rows(
         message += "If they were entered twice, drop the repeats: they are not new evidence."
         return nothing, [Finding("repeated-rows", [], message)]
     copies = np.setdiff1d(rows[is_copied[kinds]], rows[first])
+    if copies[0] < table.n_rows - len(copies):
+        # Unless the copies were appended, one is kept at random: in a shuffled table, the first
+        # of many comes early, which would pass for a drift in time.
+        mixed = np.argsort(scramble(rows.astype(np.uint64)))
+        copies = np.setdiff1d(rows[is_copied[kinds]], rows[mixed[np.unique(kinds[mixed], True)[1]]])
     message += f"Copies are not new evidence, so {len(copies):,} are left out."
     return copies, [Finding("repeated-rows", [], message)]
 
