@@ -124,3 +124,13 @@ def test_a_noisy_copy_of_a_product_stays_out_of_the_blanket(classes):
         y = signal + 0.5 * rng.standard_normal(800)
         exact += featroles.markov_blanket(X, y > 0 if classes else y, n_jobs=1) == [0, 1]
     assert exact >= 4
+
+
+def test_a_cause_that_is_independent_of_the_others_is_no_effect():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.standard_normal((1500, 2)), columns=["age", "income"])
+        region = rng.integers(25, size=1500)
+        risk = 0.7 * (X.age + X.income + rng.standard_normal(25)[region])
+        y = risk + rng.standard_normal(1500) > 2.3
+        assert analyse(X.assign(region=pd.Categorical(region)), y).effects == []

@@ -18,11 +18,11 @@ def test_a_precise_score_does_not_hide_its_parts(kind, is_class):
     exact = 0
     for seed in range(5):
         random = np.random.default_rng(seed)
-        X = random.normal(size=(2000, 12))
+        X = random.normal(size=(1500, 40))
         signal = SIGNALS[kind](X[:, :4])
         signal = (signal - signal.mean()) / signal.std()
-        X[:, 4] = signal + 0.25 * X[:, 4]
-        y = signal + 0.7 * random.normal(size=2000)
+        X[:, 4] = signal + 0.18 * X[:, 4]
+        y = signal + 0.5 * random.normal(size=1500)
         exact += featroles.markov_blanket(X, y > 0 if is_class else y) == [0, 1, 2, 3]
     assert exact >= 3
 
@@ -42,6 +42,7 @@ def test_a_proxy_of_a_product_is_tested_against_both_factors():
         signal = X[:, 0] + X[:, 1] * X[:, 2] + X[:, 2]
         X[:, 3:6] = X[:, :3] + 0.6 * X[:, 3:6]
         X[:, 6] = np.tanh(signal) + 0.2 * X[:, 6]
+        X[:, 7] = np.exp(signal / 2) + 0.3 * X[:, 7]
         y = 1.5 * signal + random.logistic(size=3000) > 1
         assert set(featroles.analyse(X, y, causal=False).strong) <= {0, 1, 2}
 
@@ -56,8 +57,8 @@ def markers(seed, n_rows, n_columns, shift):
 
 
 def test_effects_that_mask_each_other_in_few_rows_reach_the_blanket():
-    found = [set(featroles.markov_blanket(*markers(seed, 100, 300, 1.3))) for seed in range(5)]
-    assert sum(len(own & set(range(8))) for own in found) >= 30
+    found = [set(featroles.markov_blanket(*markers(seed, 100, 500, 1.1))) for seed in range(5)]
+    assert sum(len(own & set(range(8))) for own in found) >= 20
     assert sum(len(own - set(range(8))) for own in found) <= 8
 
 

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from featroles.arrays import Bools, Floats, Ints
-from featroles.causal.hidden import common_factor, copula_gain, double_collider, noise_dependence
+from featroles.causal.hidden import (
+    against_effect,
+    common_factor,
+    copula_gain,
+    double_collider,
+    noise_dependence,
+)
 from featroles.causal.problem import Problem
 from featroles.causal.sampler import Rules, to_masks
 from featroles.causal.trust import TANGLED, Trust
@@ -32,6 +38,8 @@ MARGIN, MARGIN_PER_ROW = 4.0, 0.004
 MIXED_ERROR = 2.0
 # A chi-squared that one variable's splines seldom reach with another by chance.
 INDEPENDENT = 18.0
+# The most `against_effect` that an effect may have. A chain rests on that dependence alone.
+AGAINST_EFFECT, AGAINST_CHAIN = 1.5, -1.0
 
 
 @dataclass(frozen=True)
@@ -136,11 +144,14 @@ def _allow_for_error(
             if not (dag[k, 0] or dag[0, k]):
                 continue
             right = trust.in_arrow(k, why.kind == "asymmetry")
+            most = AGAINST_CHAIN if why.kind == "chain" else AGAINST_EFFECT
+            is_belied = dag[0, k] and against_effect(trust.problem.fit, dag, k) > most
+            right = min(right, 1 - DOUBTFUL) if is_belied else right
             shares[:2, k] = right * shares[:2, k] + (1 - right) * REVERSED * shares[1::-1, k]
             if trust.is_untested(k):
                 shares[0, k] = min(shares[0, k], UNTESTED_CAUSE if trust.is_sound else DOUBTFUL)
             if shares[:2, k].max() < SURE / RELIABILITY:
-                evidence[k] = Evidence("misfit" if trust.loss > TANGLED else "faint")
+                evidence[k] = Evidence("misfit" if is_belied or trust.loss > TANGLED else "faint")
     if not trust.is_misfitted:
         return
     effects = _names(trust.problem, shares[1] >= SURE / RELIABILITY)

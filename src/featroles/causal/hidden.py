@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from featroles.arrays import Bools, Floats
+from featroles.arrays import Bools, Floats, Ints
 from featroles.causal.sampler import to_masks
 from featroles.causal.scores import FamilyScore
 from featroles.causal.variables import encode, normal_scores
@@ -38,6 +38,36 @@ def double_collider(fit: FamilyScore, dag: Bools, tail: int, head: int) -> list[
         if without < INDEPENDENT and fit.gain(head, parents, b) > DEPENDENT * max(without + 2.5, 1):
             found.append(b)
     return found
+
+
+def against_effect(fit: FamilyScore, dag: Bools, k: int) -> float:
+    """The log odds that a child `k` of the target is independent of the target's other neighbours.
+
+    A true effect inherits the target's dependence on them. A cause passes for an effect where no
+    local model fits the target, as with counts, or where it has many levels.
+    """
+    others = [v for v in np.flatnonzero(dag[0] | dag[:, 0]).tolist() if v != k]
+    if not others:
+        return -np.inf
+    target, own, rest = (
+        np.concatenate([np.arange(fit.starts[v], fit.starts[v + 1]) for v in nodes])
+        for nodes in ([0], [k], others)
+    )
+
+    def regression(rows: Ints) -> tuple[Floats, Floats]:
+        products, links = fit.gram[np.ix_(rows, rows)], fit.gram[np.ix_(rows, target)]
+        slopes = np.linalg.solve(products + 1e-6 * np.eye(len(rows)), links)
+        return slopes, links.T @ slopes
+
+    # Two predictions of the target covary by the product of the shares that they explain.
+    (from_own, own_share), (from_rest, rest_share) = regression(own), regression(rest)
+    implied = np.sum(own_share * rest_share) + 1e-300
+    seen = np.trace(from_own.T @ fit.gram[np.ix_(own, rest)] @ from_rest)
+    # Each also fits a little of the other by chance.
+    chance = (len(own) * np.trace(rest_share) + len(rest) * np.trace(own_share)) / fit.n_effective
+    scale = np.sqrt(fit.n_effective / implied)
+    z, expected = (seen - chance) * scale, max(implied - chance, 0) * scale
+    return float(expected * (expected / 2 - z)) if abs(z) < 3 else -np.inf
 
 
 def common_factor(fit: FamilyScore, dag: Bools, size: int) -> list[int]:
