@@ -116,6 +116,16 @@ def test_numbered_groups_are_noticed_without_a_telling_name(n_groups, size):
     assert len(study.test.rows.sizes) == n_groups
 
 
+def test_groups_show_in_a_count_of_few_values():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        group = np.repeat(np.arange(150), 4)
+        traits = random.normal(size=(150, 6))[group] + 0.4 * random.normal(size=(600, 6))
+        y = np.minimum(random.poisson(np.exp(0.5 + 0.55 * traits[:, 0])), 7)
+        table = np.c_[random.permutation(150)[group], traits[:, 1:]]
+        assert set_up(prepare(table, y)).number_rows.groups is not None
+
+
 def test_folds_keep_groups_whole_and_time_unbroken():
     random = np.random.default_rng(0)
     groups, time = random.integers(12, size=200), random.permutation(200).astype(float)

@@ -11,6 +11,7 @@ from featroles.arrays import Ints
 from featroles.findings import Finding
 from featroles.independence.rows import Rows
 from featroles.independence.screen import Screen, standardised
+from featroles.independence.smooth import smooth_terms
 from featroles.independence.variables import Variables
 from featroles.table.dataset import Dataset
 
@@ -39,6 +40,9 @@ def find_structure(
     groups = None if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
     rows = number_rows = Rows(variables.n_rows, weights, groups, dataset.time)
     outcome = standardised(variables.terms(variables.target, 1)[:3])
+    if len(outcome) > 1 and variables.is_ordered(variables.target):
+        # Counts and ratings cluster in their size, which no single class shows well.
+        outcome = np.vstack([smooth_terms(dataset.target.values, 1), outcome[:2]])
     names, findings, set_aside = variables.table.names, [], {}
     if groups is None and (grouping := find_groups(variables, screen, outcome, usable)):
         j, codes, is_label = grouping
