@@ -7,15 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 R_SCRIPTS = Path(__file__).parent / "peers"
 
 
-def timed(work: Callable[[], T]) -> tuple[T, float]:
+def timed[T](work: Callable[[], T]) -> tuple[T, float]:
     """The result of `work`, and the CPU seconds that it took."""
     start = time.process_time()
     result = work()
@@ -46,13 +44,13 @@ def run_r(script: str, *arguments: object, rscript: str = "RSCRIPT", cap: float 
         return None
 
 
-def in_fresh_process(function: Callable[..., T], *arguments: object) -> tuple[T, float]:
+def in_fresh_process[T](function: Callable[..., T], *arguments: object) -> tuple[T, float]:
     """The result of `function` in a new interpreter, and that process's peak memory in MB."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_with_peak, function, arguments).result()
 
 
-def _with_peak(function: Callable[..., T], arguments: Sequence[object]) -> tuple[T, float]:
+def _with_peak[T](function: Callable[..., T], arguments: Sequence[object]) -> tuple[T, float]:
     result = function(*arguments)
     # Linux only. getrusage would count the parent's peak too.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]

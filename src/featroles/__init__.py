@@ -3,47 +3,47 @@
 Names load on first use, so that importing the package (and ``featroles --help``) is quick.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from featroles.errors import InputError as InputError
+from featroles.errors import InputError
+lazy from featroles import challenge, simulate
+lazy from featroles.analysis.blanket import markov_blanket
+lazy from featroles.analysis.graphs import learn_graph
+lazy from featroles.api import analyse
+lazy from featroles.causal.knowledge import Knowledge
+lazy from featroles.estimators.blogreg import BLogReg
+lazy from featroles.estimators.comparison import compare_strategies
+lazy from featroles.estimators.denoiser import SpatialDenoiser
+lazy from featroles.estimators.ensemble import SelectionEnsemble
+lazy from featroles.estimators.kernel_ridge import LOOKernelRidge, LOOKernelRidgeClassifier
+lazy from featroles.estimators.relevance import RelevanceSelector
+lazy from featroles.estimators.ridge import LOORidge, LOORidgeClassifier
+lazy from featroles.estimators.stable import StableClassifier, StableRegressor
+lazy from featroles.estimators.strategy import StrategySelector
+lazy from featroles.findings import Finding
+lazy from featroles.result import Result, load
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "analyse": "api",
-    "markov_blanket": "analysis.blanket",
-    "learn_graph": "analysis.graphs",
-    "compare_strategies": "estimators.comparison",
-    "load": "result",
-    "Result": "result",
-    "Finding": "findings",
-    "Knowledge": "causal.knowledge",
-    "RelevanceSelector": "estimators.relevance",
-    "StrategySelector": "estimators.strategy",
-    "SelectionEnsemble": "estimators.ensemble",
-    "LOORidge": "estimators.ridge",
-    "LOORidgeClassifier": "estimators.ridge",
-    "LOOKernelRidge": "estimators.kernel_ridge",
-    "LOOKernelRidgeClassifier": "estimators.kernel_ridge",
-    "BLogReg": "estimators.blogreg",
-    "SpatialDenoiser": "estimators.denoiser",
-    "StableClassifier": "estimators.stable",
-    "StableRegressor": "estimators.stable",
-}
-_SUBPACKAGES = ("challenge", "simulate")
-
-__all__ = ["InputError", *_HOMES, *_SUBPACKAGES]
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name in _SUBPACKAGES:
-            return import_module(f"featroles.{name}")
-        if name in _HOMES:
-            return getattr(import_module(f"featroles.{_HOMES[name]}"), name)
-        raise AttributeError(f"module 'featroles' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+__all__ = [
+    "BLogReg",
+    "Finding",
+    "InputError",
+    "Knowledge",
+    "LOOKernelRidge",
+    "LOOKernelRidgeClassifier",
+    "LOORidge",
+    "LOORidgeClassifier",
+    "RelevanceSelector",
+    "Result",
+    "SelectionEnsemble",
+    "SpatialDenoiser",
+    "StableClassifier",
+    "StableRegressor",
+    "StrategySelector",
+    "analyse",
+    "challenge",
+    "compare_strategies",
+    "learn_graph",
+    "load",
+    "markov_blanket",
+    "simulate",
+]

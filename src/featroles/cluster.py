@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
+
+lazy from distributed import KilledWorker
+lazy from joblib import parallel_config
 
 from featroles.errors import InputError
 from featroles.parallel import as_task
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
@@ -31,8 +32,6 @@ def connected(address: str) -> Iterator[None]:
         raise InputError(
             "A scheduler needs Dask, which is not installed. Run: pip install distributed"
         ) from None
-    from joblib import parallel_config
-
     try:
         # A client that fails to start spends 10 s more on closing, and then prints a traceback.
         asyncio.run(_knock(address))
@@ -99,12 +98,10 @@ class Spread:
         self._client, self._parts, self._everywhere = client, parts, everywhere
         self._sent: dict[int, tuple[Any, list[str] | None]] = {}
 
-    def map(
+    def map[T](
         self, function: Callable[[Any, Any], T], tasks: Sequence[tuple[int, Any]]
     ) -> Iterator[T]:
         """``function(parts[k], task)`` for each ``(k, task)``, in order."""
-        from distributed import KilledWorker
-
         done = losses = 0
         while done < len(tasks):
             futures = []

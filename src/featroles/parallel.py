@@ -8,9 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import copy_context
 from functools import cache, cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
+lazy from joblib import Parallel, cpu_count, delayed
+lazy from joblib.parallel import get_active_backend
+lazy from threadpoolctl import ThreadpoolController
+lazy from tqdm import tqdm
+
+lazy from featroles.cluster import Spread
 
 _this_thread = threading.local()
 
@@ -19,7 +24,6 @@ _this_thread = threading.local()
 def _thread_pools() -> Any:
     # Both libraries bring their own BLAS, and only loaded ones can be found.
     import scipy.linalg  # noqa: F401
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
@@ -51,12 +55,12 @@ def serial_blas() -> _SerialBlas:
     return _SERIAL_BLAS
 
 
-def with_progress(items: Iterable[T], total: int, label: str, progress: bool | None) -> Iterable[T]:
+def with_progress[T](
+    items: Iterable[T], total: int, label: str, progress: bool | None
+) -> Iterable[T]:
     """Show a bar on standard error for long work; `None` shows it on a terminal only."""
     if progress is False:
         return items
-    from tqdm import tqdm
-
     return tqdm(
         items, total=total, desc=label, delay=1, leave=False, disable=False if progress else None
     )
@@ -85,7 +89,7 @@ def dask_client(n_jobs: int | None) -> Any:
     return getattr(_joblib_choice()[0], "client", None)
 
 
-def run_tasks(
+def run_tasks[T](
     function: Callable[[Any, Any], T],
     shared: Any,
     tasks: Sequence[Any],
@@ -105,15 +109,11 @@ def run_tasks(
         results: Iterable[T]
         n_threads = 1 if len(tasks) < 2 else thread_count(n_jobs)
         if not in_place and len(tasks) > 1 and (client := dask_client(n_jobs)):
-            from featroles.cluster import Spread
-
             spread = Spread(client, [shared], everywhere=True)
             results = spread.map(function, [(0, task) for task in tasks])
         elif n_threads == 1:
             results = (function(shared, task) for task in tasks)
         elif not in_place and _has_chosen_processes():
-            from joblib import Parallel, delayed
-
             pool = Parallel(n_jobs=n_threads, return_as="generator")
             results = pool(delayed(as_task)(function, shared, task) for task in tasks)
         else:
@@ -131,7 +131,7 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
         yield
 
 
-def on_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+def on_threads[T](function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
     """``[function(item) for item in items]``, for short steps deep inside `using_threads`."""
     crew = getattr(_this_thread, "crew", None)
     if crew is None or len(items) < 2 or getattr(_this_thread, "in_task", False):
@@ -150,7 +150,7 @@ class _Crew:
     def size(self) -> int:
         return thread_count(self.n_jobs)
 
-    def map(self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    def map[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         results: list[Any] = [None] * len(items)
         waiting, lock = list(range(len(items)))[::-1], threading.Lock()
 
@@ -184,7 +184,7 @@ class _Crew:
             self.pool.shutdown()
 
 
-def as_task(function: Callable[[Any, Any], T], shared: Any, task: Any) -> T:
+def as_task[T](function: Callable[[Any, Any], T], shared: Any, task: Any) -> T:
     """Call `function` in a worker, where it has one core and starts no workers of its own."""
     with serial_blas(), _setting("in_task", True):
         return function(shared, task)
@@ -203,8 +203,6 @@ def _setting(name: str, value: object) -> Iterator[None]:
 @cache
 def _cores() -> int:
     # Unlike the standard library's count, joblib's knows a container's quota.
-    from joblib import cpu_count
-
     return cpu_count()
 
 
@@ -212,8 +210,6 @@ def _joblib_choice(**hint: str) -> tuple[Any, int | None]:
     """The active backend and number of jobs. A program without joblib has chosen neither."""
     if "joblib" not in sys.modules:
         return None, None
-    from joblib.parallel import get_active_backend
-
     return get_active_backend(**hint)
 
 

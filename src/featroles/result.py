@@ -3,16 +3,16 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from featroles.analysis.record import Record
 from featroles.atomic import replacing
 from featroles.errors import InputError
 from featroles.report import saved, spreadsheet
 from featroles.report.summary import summary
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from featroles.report.figures import pyplot_figures
+lazy from featroles.report.page import document, fragment
 
 PathLike = str | os.PathLike[str]
 
@@ -44,8 +44,6 @@ class Result(Record):
         return summary(self)
 
     def _repr_html_(self) -> str:
-        from featroles.report.page import fragment
-
         return fragment(self)
 
     def to_json(self, path: PathLike) -> None:
@@ -58,17 +56,13 @@ class Result(Record):
 
     def to_html(self, path: PathLike, *, note: str = "") -> None:
         """Save the report as one file that works offline, with `note` under its title."""
-        from featroles.report.page import document
-
         self._write(path, document(self, note))
 
-    def plot(self) -> list["Figure"]:
+    def plot(self) -> list[Figure]:
         """The report's charts as pyplot figures, leaving out any that would be empty.
 
         Their labels are "neighbourhood", "relevance", "relations" and "curve".
         """
-        from featroles.report.figures import pyplot_figures
-
         return pyplot_figures(self)
 
     def _write(self, path: PathLike, text: str) -> None:

@@ -5,14 +5,12 @@ A run stays in the cache and needs no large temporary, and runs go to the thread
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from featroles.arrays import Floats
 from featroles.parallel import on_threads
-
-T = TypeVar("T")
 
 RUN_ROWS = 16_384
 
@@ -22,7 +20,7 @@ def is_long(n_rows: int) -> bool:
     return n_rows > 2 * RUN_ROWS
 
 
-def over_rows(function: Callable[[slice], T], n_rows: int) -> list[T]:
+def over_rows[T](function: Callable[[slice], T], n_rows: int) -> list[T]:
     """`function` of each run of rows, in order."""
     if not is_long(n_rows):
         return [function(slice(0, n_rows))]

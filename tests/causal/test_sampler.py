@@ -27,7 +27,9 @@ def exact_gaussian_score(dag, rng):
         )
         return -50_000 * np.log(left) - 15 * flags.sum()
 
-    return lambda children, masks: np.array(list(map(family, children, to_flags(masks, size))))
+    return lambda children, masks: np.array(
+        list(map(family, children, to_flags(masks, size), strict=True))
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -63,7 +63,7 @@ def test_every_option_of_analyse_has_a_flag(monkeypatch):
     def record(*args, **options):
         received.update(signature.bind(*args, **options).arguments)
 
-    monkeypatch.setattr(api, "analyse", record)
+    monkeypatch.setattr("featroles.cli.commands.analyse.analyse", record)
     run("data.csv --target y")
     defaults = {name: option.default for name, option in signature.parameters.items()}
     assert received | {"learner": None} == defaults | {

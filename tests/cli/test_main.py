@@ -58,7 +58,8 @@ def test_bad_input_is_one_clean_line_and_exit_2():
 
 
 def test_ctrl_c_leaves_no_traceback():
-    body = "print('busy', flush=True); time.sleep(60)"
+    # One long sleep would outlast a signal that comes just before it begins.
+    body = "print('busy', flush=True); [time.sleep(0.05) for _ in range(1200)]"
     # A shell starts background jobs with SIGINT ignored, and children inherit that.
     process = python(
         *with_command(body), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)

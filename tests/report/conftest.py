@@ -88,7 +88,7 @@ def build(names=NAMES, *, target="sales", noise=3, **changes):
                 {str(target): [18.0, 25.0, 17.0]},
             ),
         ],
-        "curve": list(map(CurvePoint, blanket, [0.42, 0.55, 0.62, 0.64, 0.65])),
+        "curve": list(map(CurvePoint, blanket, [0.42, 0.55, 0.62, 0.64, 0.65], strict=False)),
     }
     return Result(**fields | changes)
 

@@ -97,5 +97,5 @@ def _drives(values: Floats, outcome: Floats, target: Target) -> bool:
     stretch = np.arange(n_rows) * n_stretches // n_rows
     centred = outcome - outcome.mean()
     between = (np.bincount(stretch, centred) ** 2 / np.bincount(stretch)).sum()
-    within = max(centred @ centred - between, 0) / (n_rows - n_stretches)
+    within = max(float(centred @ centred - between), 0.0) / (n_rows - n_stretches)
     return bool(between > within * (15 + 2 * n_stretches))

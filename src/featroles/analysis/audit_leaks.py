@@ -148,7 +148,7 @@ def _restates_classes(values: Floats, codes: Ints, is_categorical: bool, bar: fl
         cells, counts = np.unique(levels * len(sizes) + codes, return_counts=True)
         largest = np.zeros(len(distinct), dtype=np.intp)
         np.maximum.at(largest, cells // len(sizes), counts)
-        is_exact = len(codes) - largest.sum() <= SLIPS * (len(codes) - sizes.max())
+        is_exact = bool(len(codes) - largest.sum() <= SLIPS * (len(codes) - sizes.max()))
         return is_exact and len(distinct) * log(len(sizes)) - _log_arrangements(sizes) < bar
     if -_log_arrangements(sizes) >= bar:
         return False

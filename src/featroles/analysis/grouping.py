@@ -47,11 +47,13 @@ def find_groups(
         others = _clustered_columns(variables, usable[usable != j], codes, curve, outcome[0])
         is_label = bool(is_named or j not in usable or np.mean(others > 0.5) >= 0.5)
         if count >= _MANY_GROUPS:
-            matters = others.max() > 0.1
+            matters = float(others.max()) > 0.1
             is_whole = not (variables.values(j) % 1 > 0).any()
-            is_label |= is_number and is_whole and others.mean() > _LABEL_SHARE and share >= 0.15
+            is_label |= (
+                is_number and is_whole and float(others.mean()) > _LABEL_SHARE and share >= 0.15
+            )
         else:
-            matters = others.max() > 0.3 and share >= 0.2
+            matters = float(others.max()) > 0.3 and share >= 0.2
         if is_label or (matters and not is_number):
             found.append((is_label, share, -j, codes))
     if not found:

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 from scipy.special import stdtr
+lazy from sklearn.base import clone, is_classifier
+lazy from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+lazy from sklearn.utils.validation import has_fit_parameter
 
 from featroles.analysis.shares import independent_units, loss_share
 from featroles.analysis.study import Study
@@ -147,8 +150,6 @@ def _set_up(study: Study, options: RefitOptions, seed: int) -> _Refits:
 
 def _default_forest(has_classes: bool) -> Any:
     """The defaults of R's randomForest, whose regression splits no node of five rows or fewer."""
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
     if has_classes:
         return RandomForestClassifier(500, max_features="sqrt")
     return RandomForestRegressor(500, max_features=1 / 3, min_samples_split=6)
@@ -172,9 +173,6 @@ def _losses(refits: _Refits, candidates: list[int]) -> Floats:
 
 
 def _predict(refits: _Refits, matrix: Floats, outcomes: Floats, test: Bools) -> Floats:
-    from sklearn.base import clone, is_classifier
-    from sklearn.utils.validation import has_fit_parameter
-
     model = clone(refits.learner)
     unseeded = [
         k for k, v in model.get_params().items() if k.endswith("random_state") and v is None

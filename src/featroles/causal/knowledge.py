@@ -68,7 +68,7 @@ class Knowledge:
         self._check_lists()
         self._check_time_order(target=None)
 
-    def matched(self, columns: Iterable[Name], target: Name) -> "Knowledge":
+    def matched(self, columns: Iterable[Name], target: Name) -> Knowledge:
         """This knowledge, with its names spelt as the table's are: "7" finds column 7.
 
         Raises `InputError` unless it can hold of a table with these columns and this target.

@@ -79,7 +79,8 @@ def neighbourhood(
     size = len(problem.names)
     dags = np.ascontiguousarray(sample.graphs[:, :size, :size])
     held = _roles_held(dags)
-    shares, within = held.mean(axis=1), held.any(axis=0)
+    shares: Floats = held.mean(axis=1)
+    within = held.any(axis=0)
     p_blanket, roles = np.zeros(table.n_columns), np.zeros((3, table.n_columns))
     p_blanket[problem.region] = within.mean(axis=0)[1:]
     left_out = np.setdiff1d(core, problem.region)

@@ -36,7 +36,7 @@ class Links:
         """How many selected links of each variable are beyond doubt."""
         return (np.maximum(self.selected, self.selected.T) > BEYOND_DOUBT).sum(axis=1)
 
-    def take(self, members: Ints) -> "Links":
+    def take(self, members: Ints) -> Links:
         pairs = np.ix_(members, members)
         return Links(self.marginal[pairs], self.selected[pairs])
 

@@ -206,7 +206,7 @@ class FamilyScore:
         alone = self._additive(children, 1 << members)[0]
         nested = np.cumsum(1 << members[np.argsort(-alone.round(3), kind="stable")])
         quick = self._additive(children, nested)[0]
-        top = max(quick.max(), 1.0)
+        top = max(float(quick.max()), 1.0)
         grid, powers = np.linspace(0, 1.2, 49), np.array([1, 2])
         added = self._in_full(children, nested) - quick
         slopes = np.linalg.lstsq((quick[:, None] / top) ** powers, added)[0]

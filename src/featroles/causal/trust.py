@@ -60,10 +60,10 @@ class Trust:
         triangles = self.adjacent[np.ix_(near, near)].sum() / 2 / (len(near) + 1)
         missing = 1 - self.placed[1:][self.problem.tested[1:]]
         # One seed may be the test's own mistake.
-        unplaced = max(missing.sum() - 1, 0) / max(len(missing), 1)
+        unplaced = max(float(missing.sum()) - 1, 0) / max(len(missing), 1)
         return float(
             PER_STRAY * min(self.stray, USUAL_STRAY)
-            + PER_TRIANGLE * min(triangles, 1.2)
+            + PER_TRIANGLE * min(float(triangles), 1.2)
             + PER_UNPLACED * unplaced
             + IDLE_SPOUSES * (self._support_for_spouses() < -CONTRADICTED)
         )

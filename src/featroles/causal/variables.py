@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from featroles.arrays import Bools, Floats, Ints, Positions
 from featroles.kernels.local_bases import fill_bases
@@ -93,8 +94,6 @@ def encode(values: Floats, nominal: Bools) -> Variables:
 
 def normal_scores(row: Floats) -> Floats:
     """The Gaussian quantiles at the values' ranks."""
-    from scipy.special import ndtri
-
     _, inverse, counts = np.unique(row, return_inverse=True, return_counts=True)
     return ndtri((np.cumsum(counts) - counts / 2) / len(row))[inverse]
 

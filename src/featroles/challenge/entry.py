@@ -6,6 +6,10 @@ import numpy as np
 
 from featroles.challenge.submission import Submission, nested_subsets
 from featroles.errors import InputError
+lazy from featroles.analysis.ensembles import fit_ensembles, linear_outputs, ridge_targets
+lazy from featroles.learners.ridge import fit_ridge
+lazy from featroles.table.prepare import prepare
+lazy from featroles.table.schema import Schema, conform
 
 
 def make_submission(
@@ -25,11 +29,6 @@ def make_submission(
     With `nested`, ridge models on the best 1, 2, 4, ... features predict too, and the ensemble,
     which uses the whole list, comes last.
     """
-    from featroles.analysis.ensembles import fit_ensembles, linear_outputs, ridge_targets
-    from featroles.learners.ridge import fit_ridge
-    from featroles.table.prepare import prepare
-    from featroles.table.schema import Schema, conform
-
     dataset = prepare(X, y)
     if len(dataset.target.classes or ()) != 2 or dataset.features.rows is not None:
         raise InputError("The challenge's labels are of two classes. Give +1 or -1 for every row.")

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
+lazy from pyarrow import csv
 
 from featroles.arrays import Floats, Ints, Positions
 from featroles.atomic import replacing
@@ -53,9 +55,6 @@ def read_features(path: PathLike) -> list[int]:
 
 def write_data(path: PathLike, values: Any) -> None:
     """Write a matrix, or a vector as one number a line. Floats keep every digit."""
-    import pyarrow as pa
-    from pyarrow import csv
-
     matrix = np.asarray(values)
     matrix = matrix.view(np.int8) if matrix.dtype == bool else matrix
     columns = list(matrix.reshape(len(matrix), -1).T)

@@ -41,7 +41,7 @@ class Submission:
             )
 
     @classmethod
-    def read(cls, stem: PathLike) -> "Submission":
+    def read(cls, stem: PathLike) -> Submission:
         """Read ``STEM_feat.slist`` (or else ``.ulist``) and the ``.predict`` files."""
         slist, ulist, train, test = (Path(f"{stem}{end}").expanduser() for end in SUFFIXES)
         ordered = not ulist.exists()

@@ -1,12 +1,9 @@
 """The options that say what the user already knows, and the `Knowledge` that they make."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from featroles.cli.options import add_column_list
-
-if TYPE_CHECKING:
-    from featroles.causal.knowledge import Knowledge
+lazy from featroles.causal.knowledge import Knowledge
 
 _LISTS = {
     "causes": "direct causes of the target",
@@ -32,9 +29,7 @@ def add_knowledge_options(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def knowledge_from(args: argparse.Namespace) -> "Knowledge | None":
+def knowledge_from(args: argparse.Namespace) -> Knowledge | None:
     """What those options say, or `None`."""
-    from featroles.causal.knowledge import Knowledge
-
     stated = {option: getattr(args, option) for option in _LISTS | _GROUPS}
     return Knowledge(**stated) if any(stated.values()) else None

@@ -13,6 +13,7 @@ from textwrap import dedent, indent
 from featroles import InputError, __version__
 from featroles.cli import commands
 from featroles.report.wording import printable
+lazy from featroles.cluster import connected
 
 BAD_INPUT = 2
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
@@ -59,8 +60,6 @@ def build_parser() -> argparse.ArgumentParser:
 def _workers(scheduler: str | None) -> AbstractContextManager[None]:
     if scheduler is None:
         return nullcontext()
-    from featroles.cluster import connected
-
     return connected(scheduler)
 
 

@@ -1,10 +1,8 @@
 """--json, --csv and --html: the files that a result can be saved to."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from featroles.result import Result
+lazy from featroles.result import Result
 
 _FORMATS = {
     "html": "the report: one file that works offline",
@@ -23,7 +21,7 @@ def result_paths(args: argparse.Namespace) -> list[str | None]:
     return [getattr(args, kind) for kind in _FORMATS]
 
 
-def save_result(result: "Result", args: argparse.Namespace, note: str) -> None:
+def save_result(result: Result, args: argparse.Namespace, note: str) -> None:
     """Write the files that were asked for. `note` goes under the report's title."""
     if args.json:
         result.to_json(args.json)

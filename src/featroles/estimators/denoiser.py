@@ -65,7 +65,7 @@ class SpatialDenoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         try:
             given = np.arange(p) if self.coordinates is None else self.coordinates
             coordinates = np.asarray(given, dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("coordinates must be numbers. Give one (x, y) per column.") from None
         if coordinates.ndim > 2 or coordinates.shape[:1] != (p,) or not coordinates.size:
             raise InputError(

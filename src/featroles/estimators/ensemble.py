@@ -25,7 +25,7 @@ from featroles.table.target import for_task
 TASKS = ("auto", "classification", "regression")
 
 
-def _classifies(ensemble: "SelectionEnsemble") -> bool:
+def _classifies(ensemble: SelectionEnsemble) -> bool:
     if hasattr(ensemble, "ensemble_"):
         return hasattr(ensemble, "classes_")
     return ensemble.task != "regression"

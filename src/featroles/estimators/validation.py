@@ -110,7 +110,7 @@ def _refuse_text(X: Any) -> None:
                 if dtype.kind in "mM":
                     raise TypeError
                 np.asarray(X[name], dtype=np.float64)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise InputError(
                     f"Column {name!r} holds {dtype} values, not numbers. Encode it, for instance "
                     "with OneHotEncoder, or drop it."

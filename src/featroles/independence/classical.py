@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from featroles.arrays import Bools, Floats, Ints
 from featroles.errors import InputError
@@ -49,8 +50,6 @@ def linear_test(tables: Sequence[Table], all_pairs: bool = False) -> FisherZ | W
     gaps: dict[int, Ints] = {}
     parts = (part for table in tables for part in _parts(table, widths, gaps))
     if any(isinstance(table.store, SparseStore) for table in tables):
-        from scipy import sparse
-
         columns = sparse.vstack(list(map(sparse.csr_array, parts)), format="csr", dtype=np.float64)
     else:
         columns = _stacked(parts, tables)

@@ -67,7 +67,7 @@ class Context:
         response: Response,
         terms: Terms,
         extra: Floats | None = None,
-        start: "Context | None" = None,
+        start: Context | None = None,
     ) -> None:
         self.variables, self.rows, self.response = variables, rows, response
         self.terms = dict(terms)
@@ -90,7 +90,7 @@ class Context:
             self.coefficients, self.residual = both[scale : scale + 1], residuals[scale]
             self.is_exact = bool(losses[scale] < 1e-12)
 
-    def _fit_classes(self, start: "Context | None") -> None:
+    def _fit_classes(self, start: Context | None) -> None:
         outcomes = self.response.values
         guess = np.zeros((len(outcomes), len(self.design)))
         if start is not None:
@@ -105,13 +105,13 @@ class Context:
         )
         self.is_exact = False
 
-    def changed(self, terms: Terms, extra: Floats | None = None) -> "Context":
+    def changed(self, terms: Terms, extra: Floats | None = None) -> Context:
         return Context(self.variables, self.rows, self.response, terms, extra, self)
 
-    def on(self, rows: Rows) -> "Context":
+    def on(self, rows: Rows) -> Context:
         return Context(self.variables, rows, self.response, self.terms, self.extra, self)
 
-    def without(self, j: int) -> "Context":
+    def without(self, j: int) -> Context:
         return self.changed({term: size for term, size in self.terms.items() if j not in term})
 
     def lighten(self) -> None:
@@ -161,7 +161,7 @@ class Context:
                 found["spread"] = [whitened_channel(design, scatter * scale, scale, rows)]
             return found
         swing = size - scatter - size.mean()
-        trust = max(0.0, 1 - len(design) * scatter.var() / (swing @ swing + 1e-300))
+        trust = max(0.0, float(1 - len(design) * scatter.var() / (swing @ swing + 1e-300)))
         shape = np.maximum(size.mean() + trust * swing, 0.3 * size.mean()) ** 2
         kinds = {"mean": residual, "spread": scatter} if has_spread else {"mean": residual}
         return {

@@ -34,7 +34,7 @@ class Correlations:
         self._left_out: Ints = np.empty(0, dtype=np.intp)
         self._leave_out(self._left_out)
 
-    def without_rows(self, rows: Ints) -> "Correlations":
+    def without_rows(self, rows: Ints) -> Correlations:
         """The same on all rows but these: their cross-products are taken from the shared ones."""
         rest = copy(self)
         rest._leave_out(np.union1d(self._left_out, rows).astype(np.intp))

@@ -16,7 +16,7 @@ class FilledWilks(Wilks):
     """
 
     @classmethod
-    def like(cls, test: Wilks) -> "FilledWilks":
+    def like(cls, test: Wilks) -> FilledWilks:
         return cls(test.correlations, test.starts, {})
 
     def separate(

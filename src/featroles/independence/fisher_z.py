@@ -22,7 +22,7 @@ class FisherZ:
         self.n_variables = correlations.n_columns
         self._correlations = correlations
 
-    def without_rows(self, rows: Ints) -> "FisherZ":
+    def without_rows(self, rows: Ints) -> FisherZ:
         """The test on all rows but these, by a downdate of the shared cross-products."""
         return FisherZ(self._correlations.without_rows(rows))
 

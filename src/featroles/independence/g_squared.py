@@ -33,7 +33,7 @@ class GSquared:
         counts = np.arange(levels.n_rows + 1.0)
         self._x_log_x = counts * np.log(np.maximum(counts, 1))
 
-    def without_rows(self, rows: Ints) -> "GSquared":
+    def without_rows(self, rows: Ints) -> GSquared:
         """The test on all rows but these. It shares the bit sets and differs in one mask."""
         kept = np.ones((1, self._levels.n_rows), dtype=bool)
         kept[0, rows] = False

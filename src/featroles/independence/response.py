@@ -23,7 +23,7 @@ class Response:
     """Whether a number's spread is tested beside its mean."""
 
     @classmethod
-    def of_numbers(cls, values: Floats) -> "Response":
+    def of_numbers(cls, values: Floats) -> Response:
         """Long tails are offered as normal scores too; a fit uses the scale that suits it."""
         tame = smooth_terms(values, 1)
         if len(tame) == 0:
@@ -34,7 +34,7 @@ class Response:
         return cls(tame if np.allclose(raw, tame[0], atol=1e-6) else np.vstack([tame, raw]))
 
     @classmethod
-    def of_classes(cls, codes: Floats, is_ordered: bool = False) -> "Response":
+    def of_classes(cls, codes: Floats, is_ordered: bool = False) -> Response:
         """Classes too rare to model join the one before them. A gap is a class."""
         _, labels, counts = np.unique(codes, return_inverse=True, return_counts=True)
         own = np.zeros(len(counts), dtype=bool)

@@ -86,9 +86,9 @@ class Rows:
     def _progress(self) -> Floats:
         """How far through the distinct times each row is, from 0 to 1."""
         place = np.unique(np.asarray(self.time), return_inverse=True)[1]
-        return place / max(place.max(), 1)
+        return place / max(int(place.max()), 1)
 
-    def only(self, kept: Bools) -> "Rows":
+    def only(self, kept: Bools) -> Rows:
         """The same rows, with no weight on those not kept."""
         return replace(self, weights=kept * (1.0 if self.weights is None else self.weights))
 
@@ -120,7 +120,7 @@ def group_variances(values: Floats, groups: Ints) -> tuple[float, float]:
         return 0.0, float(values.var())
     centred = values - values.mean()
     explained = np.sum(np.bincount(groups, centred) ** 2 / np.maximum(sizes, 1))
-    within = max(centred @ centred - explained, 0.0) / (n - count)
+    within = max(float(centred @ centred - explained), 0.0) / (n - count)
     typical = (n - sizes @ sizes / n) / (count - 1)
     return max(0.0, (explained / (count - 1) - within) / typical), within
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
+lazy from scipy import sparse
 
 from featroles.arrays import Floats, Ints
 from featroles.kernels import bits
@@ -26,6 +27,7 @@ from featroles.row_runs import is_long, over_rows
 from featroles.table.mapped import release, scratch_array
 from featroles.table.stores import BLOCK_CELLS, DenseStore, MappedStore, SparseStore
 from featroles.table.table import Table
+lazy from featroles.cluster import Spread, worker_threads
 
 # Past this many cells the bins go to a temporary file, which keeps the work area bounded.
 _CELLS_IN_MEMORY = 300_000_000
@@ -60,7 +62,7 @@ def make_screen(table: Table, n_jobs: int | None = 1) -> Screen:
     return screen
 
 
-def _local_screen(table: Table) -> "LocalScreen":
+def _local_screen(table: Table) -> LocalScreen:
     """Bit sets for a binary table, the non-zeros of a sparse one, and bins for all else."""
     store = table.store
     cells = table.n_rows * table.n_columns
@@ -75,7 +77,7 @@ def _local_screen(table: Table) -> "LocalScreen":
     return BinScreen(table)
 
 
-def _bit_screen(table: Table) -> "BitScreen | None":
+def _bit_screen(table: Table) -> BitScreen | None:
     store, columns = table.store, np.arange(table.n_columns)
     corner = table.cells(columns[:: 1 + len(columns) // 64], np.arange(min(table.n_rows, 16)))
     if not ((corner == 0) | (corner == 1)).all():
@@ -162,7 +164,7 @@ class BinScreen:
     def known_cells(self) -> Ints:
         return self.counts[:, :-1].sum(axis=1)
 
-    def part(self, columns: slice) -> "BinScreen":
+    def part(self, columns: slice) -> BinScreen:
         part = copy(self)
         part.codes, part.counts = self.codes[columns], self.counts[columns]
         part.n_levels = self.n_levels[columns]
@@ -202,7 +204,7 @@ class BitScreen:
     def known_cells(self) -> Ints:
         return np.full(len(self.sources), self.n_rows)
 
-    def part(self, columns: slice) -> "BitScreen":
+    def part(self, columns: slice) -> BitScreen:
         sets = self.sets[self.sources[columns]]
         return BitScreen(sets, np.arange(len(sets)), self.n_rows)
 
@@ -211,8 +213,6 @@ class SparseScreen:
     """Two sparse products: one with where a column is non-zero, and one with its values."""
 
     def __init__(self, matrix: Any, sources: Ints) -> None:
-        from scipy import sparse
-
         by_column = sparse.csr_array(matrix.T)[sources]
         values = np.nan_to_num(by_column.data.astype(np.float64))
         gaps = np.append(0, np.cumsum(np.isnan(by_column.data)))[by_column.indptr]
@@ -233,7 +233,7 @@ class SparseScreen:
     def known_cells(self) -> Ints:
         return self.known
 
-    def part(self, columns: slice) -> "SparseScreen":
+    def part(self, columns: slice) -> SparseScreen:
         part = copy(self)
         part.views = [(view[columns], spread[columns]) for view, spread in self.views]
         part.known = self.known[columns]
@@ -247,8 +247,6 @@ class SpreadScreen:
     """A screen whose columns live on a cluster, in one block for each of its threads."""
 
     def __init__(self, screen: LocalScreen, n_columns: int, client: Any) -> None:
-        from featroles.cluster import Spread, worker_threads
-
         self.screen = screen
         self.width = -(-n_columns // sum(worker_threads(client).values()))
         starts = range(0, n_columns, self.width)

@@ -31,7 +31,7 @@ class Ranking:
     summary: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> "Ranking":
+    def of(cls, values: Floats) -> Ranking:
         places = np.empty(len(values), np.int32)
         order, ordered = _sorted(_plain(values))
         return cls(places, expansion.rank_rows(ordered, order, _normal_quantiles(), places))

@@ -57,7 +57,7 @@ class TargetModel:
     def members(self) -> list[int]:
         return self.context.members
 
-    def on_rows(self, kept: Bools) -> "TargetModel":
+    def on_rows(self, kept: Bools) -> TargetModel:
         """This model, refitted on some of the rows."""
         other = copy(self)
         other.context = self.context.on(self.context.rows.only(kept))
@@ -165,9 +165,8 @@ class TargetModel:
         signals = self.context.signals[: min(len(self.context.channels["mean"]), 3)]
         count = max(_MAX_SIGNALS, 10**7 // (len(self.candidates) * self.variables.n_rows))
         partners = [known[k] for k in owners.argmax(axis=0)][: count // len(signals)]
-        evidence = np.max(
-            [self.evidence(factors[: len(partners)] * signal) for signal in signals], axis=0
-        )
+        each = np.array([self.evidence(factors[: len(partners)] * signal) for signal in signals])
+        evidence: Floats = each.max(axis=0)
         evidence[np.isin(self.candidates, members)] = 0.0
         log_level -= np.log(4 * len(known))
         at = np.flatnonzero(evidence > -1.2 * log_level)

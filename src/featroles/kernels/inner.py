@@ -1,13 +1,14 @@
 """Functions that only kernels call."""
 
-from typing import cast
+from collections.abc import Callable
+from typing import Any, cast
 
 from numba.extending import register_jitable
 
-from featroles.kernels.jit import _OPTIONS, F
+from featroles.kernels.jit import _OPTIONS
 
 
-def inner(function: F) -> F:
+def inner[F: Callable[..., Any]](function: F) -> F:
     """Compile into the calling kernel, with no reference counting; it must allocate nothing.
 
     Counting references to array arguments costs several times a hash-table look-up.

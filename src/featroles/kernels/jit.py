@@ -1,11 +1,9 @@
 """The one way that kernels are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Reordered sums let loops use vector instructions. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -15,7 +13,7 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first call, without the GIL, and keep the machine code on disk."""
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))

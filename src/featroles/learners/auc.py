@@ -1,6 +1,7 @@
 """The area under the ROC curve."""
 
 import numpy as np
+lazy from scipy.stats import kendalltau
 
 from featroles.arrays import Bools, Floats
 
@@ -16,8 +17,6 @@ def auc(positive: Bools, scores: Floats) -> float:
 
 def concordance(values: Floats, scores: Floats) -> float:
     """AUC for an amount: the chance that the higher of two values has the higher score."""
-    from scipy.stats import kendalltau
-
     unequal_values, unequal_scores = _unequal_pairs(values), _unequal_pairs(scores)
     if not unequal_values:
         return float("nan")

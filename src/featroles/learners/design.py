@@ -37,7 +37,7 @@ class Design:
     """The standard deviation of each column as seen through this view."""
 
     @classmethod
-    def of(cls, X: Matrix, weights: Floats | None = None, standardize: bool = True) -> "Design":
+    def of(cls, X: Matrix, weights: Floats | None = None, standardize: bool = True) -> Design:
         """Centre the columns of `X` and, with `standardize`, give them unit variance."""
         share = np.full(X.shape[0], 1 / X.shape[0]) if weights is None else weights / weights.sum()
         if sparse.issparse(X):
@@ -66,10 +66,10 @@ class Design:
         cells = int(self.shape[0]) * int(self.shape[1])
         return self.is_sparse and self.values.nnz < _SPARSE_PRODUCT_DENSITY * cells
 
-    def rows(self, which: slice | Ints) -> "Design":
+    def rows(self, which: slice | Ints) -> Design:
         return Design(self.values[which], self.mean, self.factor, self.spread)
 
-    def columns(self, which: slice | Ints) -> "Design":
+    def columns(self, which: slice | Ints) -> Design:
         return Design(
             self.values[:, which], self.mean[which], self.factor[which], self.spread[which]
         )

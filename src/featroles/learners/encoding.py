@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy import sparse
 
 from featroles.arrays import Floats, Ints
 from featroles.learners.design import Matrix
@@ -28,7 +29,7 @@ class Encoding:
     """For each column of the table."""
 
     @classmethod
-    def of(cls, table: Table) -> "Encoding":
+    def of(cls, table: Table) -> Encoding:
         if isinstance(table.store, SparseStore):
             matrix = _stored(table)
             if not np.isnan(matrix.data).any():
@@ -64,8 +65,6 @@ class Encoding:
             if np.isfinite(cells.sum(dtype=np.float64)):
                 return matrix
         if isinstance(store, SparseStore):
-            from scipy import sparse
-
             blocks = [sparse.csc_array(self._block(table, span)[1].T) for span in table.spans()]
             return sparse.hstack(blocks, format="csc")
         # Bytes until a value needs more: a table of flags then takes an eighth of the memory.

@@ -45,7 +45,7 @@ class Tuner:
             return exact_press(self.points, self.targets, setting.gamma, setting.alpha)
         return low_rank_press(self.points, self.targets, setting.gamma, setting.alpha, self.rank)
 
-    def rows(self, which: slice | Bools) -> "Tuner":
+    def rows(self, which: slice | Bools) -> Tuner:
         return replace(self, points=self.points[which], targets=self.targets[which])
 
     def scan(self, gammas: list[Floats]) -> Setting:
@@ -112,7 +112,7 @@ class Tuner:
         gamma = np.mean([setting.gamma for _, setting in best], axis=0)
         return Setting(gamma, float(np.exp(np.mean([np.log(s.alpha) for _, s in best]))))
 
-    def _path(self, start: Setting, judge: "Tuner") -> list[tuple[float, Setting]]:
+    def _path(self, start: Setting, judge: Tuner) -> list[tuple[float, Setting]]:
         """Each step of the descent in all the gammas, with its error on the rows of `judge`."""
         p, unit = np.count_nonzero(start.gamma), np.sqrt(start.gamma.sum()) / 3
         path: list[tuple[float, Setting]] = []

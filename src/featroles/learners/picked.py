@@ -28,7 +28,7 @@ class Picked:
     def dtype(self) -> np.dtype[Any]:
         return self.matrix.dtype
 
-    def __getitem__(self, key: Any) -> "Picked":
+    def __getitem__(self, key: Any) -> Picked:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
         return Picked(self.matrix, self.rows[rows], self.columns[columns])
 

@@ -39,7 +39,7 @@ class Smoother:
     @classmethod
     def of(
         cls, eigenvalues: Floats, basis: Floats, projection: Floats, targets: Floats, share: Floats
-    ) -> "Smoother":
+    ) -> Smoother:
         """`share` is each row's part of the total weight, which is the intercept's leverage."""
         residual = targets - basis @ projection
         room = 1 - share - np.einsum("ij,ij->i", basis, basis)

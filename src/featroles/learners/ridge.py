@@ -76,7 +76,7 @@ def fit_ridge(
 
     variances = design.spread[design.spread > 0] ** 2
     careful = len(variances) > 0 and variances.max() > _WORST_CONDITION * variances.min()
-    coef, residuals, chosen, values = solve(careful)
+    coef, residuals, chosen, values = solve(bool(careful))
     if not careful and len(values) and values[-1] > _WORST_CONDITION * (values[0] + chosen):
         coef, residuals, chosen, _ = solve(True)
 

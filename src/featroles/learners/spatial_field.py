@@ -50,7 +50,7 @@ class Spots:
         places = np.unique(self.coordinates, axis=0)
         # Below the spots' spacing, the field could not be told from their own signal.
         least = np.median(KDTree(places).query(places, k=2)[0][:, 1])
-        width = max(np.ptp(places, axis=0).max(), least)
+        width = float(max(np.ptp(places, axis=0).max(), least))
         best = self.fit(width, None)
 
         def deviance(log_width: float) -> float:
@@ -98,7 +98,7 @@ class Spots:
             growth = (
                 (energy + prior / sizes) / (freedom + prior)
                 if reshape
-                else max(energy.sum() / max(freedom.sum(), 1e-12), 1e-3)
+                else max(float(energy.sum()) / max(float(freedom.sum()), 1e-12), 1e-3)
             )
             sizes *= growth
             field = Field(field.width, field.patterns * np.sqrt(growth), variances)

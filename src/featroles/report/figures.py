@@ -11,6 +11,7 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+lazy from matplotlib import pyplot
 
 from featroles.analysis.record import Record
 from featroles.report import answer, charts, neighbourhood
@@ -59,8 +60,6 @@ def panels(record: Record) -> dict[str, list[Panel]]:
 
 def pyplot_figures(record: Record) -> list[Figure]:
     """One figure for each kind of chart. pyplot holds them, so `show` and notebooks find them."""
-    from matplotlib import pyplot
-
     figures = []
     with matplotlib.style.context(["default", RC]):
         for name, group in panels(record).items():

@@ -10,6 +10,9 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+lazy import networkx
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from featroles.arrays import Bools
 from featroles.findings import Name
@@ -26,7 +29,7 @@ class Graph:
     """Adjacent pairs whose direction is not determined, each listed once."""
 
     @classmethod
-    def from_marks(cls, marks: Bools, names: Sequence[Name]) -> "Graph":
+    def from_marks(cls, marks: Bools, names: Sequence[Name]) -> Graph:
         def named(edges: Bools) -> list[tuple[Name, Name]]:
             return [(names[a], names[b]) for a, b in np.argwhere(edges).tolist()]
 
@@ -34,8 +37,6 @@ class Graph:
 
     def to_networkx(self) -> Any:
         """A `networkx.DiGraph`. An undirected edge is two arcs, both with ``directed=False``."""
-        import networkx
-
         graph = networkx.DiGraph()
         graph.add_nodes_from(self.nodes)
         graph.add_edges_from(self.directed, directed=True)
@@ -99,9 +100,6 @@ def orient(marks: Bools, arrows: Iterable[tuple[int, int]] = ()) -> Bools:
 
 
 def _set_arrows(marks: Bools, claims: list[tuple[int, int]]) -> None:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
     agreed = set(claims) - {(b, a) for a, b in claims}
     if not agreed:
         return

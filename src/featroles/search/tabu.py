@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from featroles.arrays import Bools
 from featroles.independence.protocol import FamilyScore
@@ -23,8 +25,6 @@ def tabu_search(score: FamilyScore, variables: list[int], marks: Bools) -> Bools
     One climb starts from the empty graph and one from the arrows of `marks`. Each connected
     component keeps the better.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
 
     @cache
     def family(child: int, parents: frozenset[int]) -> float:

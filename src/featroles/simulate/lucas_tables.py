@@ -1,15 +1,11 @@
 """LUCAS, the Causation and Prediction Challenge's lung cancer example, from its tables."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy import pandas as pd
 
 from featroles.errors import InputError
 from featroles.simulate.mechanisms import ProbabilityTable
 from featroles.simulate.networks import Network
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LUCAS_TARGET = "Lung_cancer"
 
@@ -45,7 +41,7 @@ def lucas_network() -> Network:
     return Network({node: parents for node, (parents, _) in _TABLES.items()}, tables)
 
 
-def lucas(n: int = 2000, version: int = 0, seed: int = 0) -> "pd.DataFrame":
+def lucas(n: int = 2000, version: int = 0, seed: int = 0) -> pd.DataFrame:
     """Rows of LUCAS0, 1 or 2. The nodes in ``LUCAS_MANIPULATED[version]`` are fair coins."""
     if version not in (0, 1, 2):
         raise InputError(f"LUCAS has no version {version!r}. Use 0, 1 or 2.")

@@ -5,17 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
+lazy import pandas as pd
 
 from featroles.arrays import Ints
 from featroles.errors import InputError
 from featroles.simulate.mechanisms import Mechanism, Values, code_dtype
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MANIPULATIONS = ("randomised", "shifted", "adversarial")
 SHIFT = 2.0
@@ -95,7 +92,7 @@ class Network:
         manipulated: Collection[str] = (),
         how: str = "randomised",
         target: str | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Draw `n` rows. Discrete nodes are categoricals; continuous ones are floats.
 
         The arrows into the `manipulated` nodes are cut, and `how` says what sets them instead:
@@ -110,8 +107,6 @@ class Network:
         The seed chooses the rows and not the setting, so two seeds give two samples of one
         distribution.
         """
-        import pandas as pd
-
         drawn = self.draw(n, seed, manipulated=manipulated, how=how, target=target)
         columns = {
             node: values

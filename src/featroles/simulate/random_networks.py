@@ -134,6 +134,6 @@ def _table(levels: Levels, sizes: list[int], rng: Generator) -> ProbabilityTable
         effect -= effect.mean(axis=0)
         effect -= effect.mean(axis=1, keepdims=True)
         effect *= rng.uniform(0.5, 1) / (effect.std() or 1.0)
-        logits += np.expand_dims(effect, [other for other in range(len(sizes)) if other != axis])
+        logits += np.expand_dims(effect, tuple(k for k in range(len(sizes)) if k != axis))
     odds = np.exp(logits)
     return ProbabilityTable(levels, odds / odds.sum(axis=-1, keepdims=True))

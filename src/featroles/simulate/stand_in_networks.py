@@ -108,5 +108,5 @@ def probe_network(design: ProbeDesign, rng: Generator) -> tuple[Network, list[st
     ]
     while net.unused:
         sources = real if rng.random() < 0.5 else probes
-        probes.append(add(net.pick(sources, rng.choice([1, 2])), (0.3, 0.8)))
+        probes.append(add(net.pick(sources, int(rng.choice([1, 2]))), (0.3, 0.8)))
     return net.network(), probes

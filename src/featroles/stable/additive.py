@@ -44,7 +44,7 @@ class Fits:
         if self.n_classes:
             self.outcomes = indicators(target.values.astype(np.intp), self.n_classes)
         else:
-            self.centre, self.scale = target.values.mean(), target.values.std() or 1.0
+            self.centre, self.scale = float(target.values.mean()), float(target.values.std()) or 1.0
             self.outcomes = ((target.values - self.centre) / self.scale)[None]
         self._fitted: dict[Columns, Additive] = {}
 

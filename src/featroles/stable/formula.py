@@ -7,6 +7,7 @@ import numpy as np
 
 from featroles.arrays import Floats, Ints
 from featroles.learners.design import Design, Matrix, blocks
+lazy from featroles.kernels.forest import add_leaves
 
 LEAF = -1
 
@@ -27,7 +28,7 @@ class Forest:
     def lines(self) -> Ints:
         return np.unique(self.nodes[self.nodes[:, 0] != LEAF, 0])
 
-    def among(self, lines: Ints) -> "Forest":
+    def among(self, lines: Ints) -> Forest:
         """The same trees on a matrix that holds only the sorted `lines`."""
         nodes, splits = self.nodes.copy(), self.nodes[:, 0] != LEAF
         nodes[splits, 0] = lines.searchsorted(nodes[splits, 0])
@@ -49,18 +50,18 @@ class Formula:
     forest: Forest = field(default_factory=Forest)
 
     @classmethod
-    def linear(cls, intercept: Floats, lines: Ints, coef: Floats) -> "Formula":
+    def linear(cls, intercept: Floats, lines: Ints, coef: Floats) -> Formula:
         return cls(intercept, lines, np.full(len(lines), np.nan), coef)
 
     @property
     def used_lines(self) -> Ints:
         return np.union1d(self.lines, self.forest.lines)
 
-    def among(self, lines: Ints) -> "Formula":
+    def among(self, lines: Ints) -> Formula:
         """The same function of a matrix that holds only the sorted `lines`."""
         return replace(self, lines=lines.searchsorted(self.lines), forest=self.forest.among(lines))
 
-    def shifted(self, offsets: Floats) -> "Formula":
+    def shifted(self, offsets: Floats) -> Formula:
         """The function that gives the same outputs once `offsets` are added to the lines."""
         straight, splits = np.isnan(self.knots), self.forest.nodes[:, 0]
         values = self.forest.values + np.append(offsets, 0)[splits]
@@ -89,8 +90,6 @@ class Formula:
             hinges = np.maximum(values[:, places] - self.knots[~straight], 0)
             totals[rows] += hinges @ self.coef[~straight]
             if len(forest.roots):
-                from featroles.kernels.forest import add_leaves
-
                 add_leaves(values, forest.roots, forest.nodes, forest.values, totals[rows])
         return totals
 

@@ -52,7 +52,7 @@ class Graph:
         """Each after its ancestors."""
         return sorted(self.effects, key=lambda j: (len(self.earlier_effects[j]), j))
 
-    def without_arrows_from(self, columns: Columns) -> "Graph":
+    def without_arrows_from(self, columns: Columns) -> Graph:
         return Graph({j: found - columns for j, found in self.parents.items()})
 
 

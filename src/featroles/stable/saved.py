@@ -56,7 +56,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         content = json.loads(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. {remedy}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"{name} is not JSON, or is cut short. {remedy}") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError(f"{name} is not a saved featroles model. {remedy}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy import lightgbm
 
 from featroles.arrays import Floats, Ints
 from featroles.stable.additive import Columns, Fits
@@ -76,8 +77,6 @@ def _cuts(line: Floats) -> Floats:
 
 
 def _booster(fits: Fits, codes: Floats, base: Floats, rows: Ints) -> Any:
-    import lightgbm
-
     settings: dict[str, Any] = {
         "objective": {0: "l2", 2: "binary"}.get(fits.n_classes, "multiclass"),
         "num_class": base.shape[1],

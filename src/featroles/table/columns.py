@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+lazy import pyarrow as pa
 
 from featroles.arrays import Bools, Floats, Ints
 from featroles.errors import InputError
@@ -86,8 +87,6 @@ def _listed(cells: Any) -> list[Any]:
 
 
 def _from_arrow(cells: Any) -> Any:
-    import pyarrow as pa
-
     return pa.array(cells).to_pandas(date_as_object=False).array
 
 

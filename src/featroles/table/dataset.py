@@ -35,7 +35,7 @@ class Dataset:
     column_order: tuple[Name, ...] = ()
     """The features and the columns set aside, in the input's order."""
 
-    def take_rows(self, rows: Ints) -> "Dataset":
+    def take_rows(self, rows: Ints) -> Dataset:
         per_row = {
             name: values[rows]
             for name in ("groups", "time", "weights", "environment")

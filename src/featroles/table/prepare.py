@@ -17,6 +17,7 @@ from featroles.table.names import find_column, match_name
 from featroles.table.source import Source, as_array, column_names, from_memory, is_sparse
 from featroles.table.table import Table
 from featroles.table.target import as_target, several_targets
+lazy from featroles.table.readers.files import read_file
 
 _REASONS = {
     "groups": "It labels the groups of rows.",
@@ -113,8 +114,6 @@ def prepare(
 
 def load(data: Any, sheet: str | int | None = None, header: bool | None = None) -> Source:
     if isinstance(data, str | os.PathLike):
-        from featroles.table.readers.files import read_file
-
         return read_file(data, sheet=sheet, header=header)
     return from_memory(data)
 

@@ -27,7 +27,7 @@ class Schema:
     dates: frozenset[Name]
 
     @classmethod
-    def of(cls, table: Table) -> "Schema":
+    def of(cls, table: Table) -> Schema:
         names = table.positions
         levels = {name: found for name, found in table.levels.items() if name in names}
         return cls(table.names, levels, frozenset(name for name in table.dates if name in names))
@@ -41,7 +41,7 @@ class Schema:
         }
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Schema":
+    def from_dict(cls, saved: Mapping[str, Any]) -> Schema:
         levels = {name: tuple(found) for name, found in saved["levels"]}
         return cls(tuple(saved["names"]), levels, frozenset(saved["dates"]))
 

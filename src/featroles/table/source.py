@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import pyarrow as pa
+lazy from scipy.sparse import csc_array
 
 from featroles.arrays import Ints
 from featroles.errors import InputError
@@ -123,8 +125,6 @@ def from_memory(data: Any) -> Source:
 
 
 def arrow_frame(table: Any) -> pd.DataFrame:
-    import pyarrow as pa
-
     return pa.table(table).to_pandas(date_as_object=False, ignore_metadata=True)
 
 
@@ -164,8 +164,6 @@ def matrix_part(matrix: Any, names: Sequence[Name] | None = None) -> pd.DataFram
 
 
 def _sparse_table(matrix: Any, names: tuple[Name, ...]) -> Table:
-    from scipy.sparse import csc_array
-
     if matrix.dtype.kind not in "biuf":
         raise InputError("Complex data not supported. Split it into real and imaginary parts.")
     matrix = csc_array(matrix)

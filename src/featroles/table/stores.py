@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from featroles.arrays import Floats, Ints
 from featroles.row_runs import over_rows
 from featroles.table.mapped import mapping_of, release, scratch_array
+lazy from featroles.kernels.gather import gather_columns
 
 # Cells in one block of columns: a bounded work area of 16 MB.
 BLOCK_CELLS = 2_000_000
@@ -69,8 +70,6 @@ class DenseStore:
         return np.arange(self.n_rows)
 
     def _gathered(self, columns: Ints, rows: Ints) -> Floats:
-        from featroles.kernels.gather import gather_columns
-
         out, matrix = np.empty((len(columns), len(rows))), self.matrix.view()
         matrix.flags.writeable = False
         data = matrix, rows, np.array(columns, dtype=np.intp)
@@ -90,7 +89,7 @@ class MappedStore(DenseStore):
     """Shape (n_columns, n_rows)."""
 
     @classmethod
-    def of(cls, matrix: NDArray[Any]) -> "MappedStore":
+    def of(cls, matrix: NDArray[Any]) -> MappedStore:
         is_by_column = abs(matrix.strides[0]) <= abs(matrix.strides[1])
         return cls(matrix, matrix.T if is_by_column else _transposed_copy(matrix))
 

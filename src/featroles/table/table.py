@@ -62,15 +62,15 @@ class Table:
         for start in range(0, self.n_columns, width):
             yield np.arange(start, min(start + width, self.n_columns))
 
-    def take_columns(self, columns: Positions) -> "Table":
+    def take_columns(self, columns: Positions) -> Table:
         columns = np.asarray(columns, dtype=np.intp)
         names = tuple(map(self.names.__getitem__, columns.tolist()))
         return replace(self, names=names, sources=self.sources[columns])
 
-    def take_rows(self, rows: Ints) -> "Table":
+    def take_rows(self, rows: Ints) -> Table:
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
 
-    def in_name_order(self) -> "Table":
+    def in_name_order(self) -> Table:
         """The columns sorted by name, so that ties broken by position are broken by name."""
         names = self.names
         is_mixed = len(set(map(type, names))) > 1

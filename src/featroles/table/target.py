@@ -65,7 +65,7 @@ def for_task(target: Target, task: str) -> Target:
     if task == "regression" and target.classes is not None:
         try:
             return Target(target.name, np.array(target.classes, float)[target.values.astype(int)])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"The target holds labels such as {target.classes[0]!r}, not amounts. "
                 "Treat it as classification."

@@ -14,6 +14,7 @@ from featroles.cli import options
 from featroles.cli.knowledge import add_knowledge_options, knowledge_from
 from featroles.cli.outputs import check_outputs
 from featroles.cli.saving import add_result_options, result_paths, save_result
+lazy from featroles.api import analyse
 
 _ROW_OPTIONS = {
     "groups": "the column that tells which rows belong together, such as a patient's number",
@@ -77,8 +78,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from featroles.api import analyse
-
     columns = [args.target, *(getattr(args, option) for option in _ROW_OPTIONS)]
     check_outputs(result_paths(args), options.input_files(args.file, *columns))
     result = analyse(

@@ -7,7 +7,6 @@ featroles challenge sets/reged1 --score entry
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from featroles.analysis.strategy_names import STRATEGIES
 from featroles.cli import options
@@ -15,11 +14,13 @@ from featroles.cli.folders import made_folder
 from featroles.cli.outputs import check_outputs
 from featroles.cli.strategies import add_models_option
 from featroles.errors import InputError
-
-if TYPE_CHECKING:
-    from featroles.arrays import Ints
-    from featroles.challenge import Submission
-    from featroles.table.table import Table
+lazy from featroles import challenge
+lazy from featroles.arrays import Ints
+lazy from featroles.challenge import Submission
+lazy from featroles.challenge.submission import SUFFIXES
+lazy from featroles.estimators.denoiser import SpatialDenoiser
+lazy from featroles.table.prepare import as_table
+lazy from featroles.table.table import Table
 
 # Each file that may lie beside the training data: its ending, and what it holds.
 _BESIDE = {
@@ -54,8 +55,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from featroles import challenge
-
     stem = Path(args.stem.removesuffix("_train.data")).expanduser()
     files = {"train": Path(f"{stem}_train.data"), "targets": Path(f"{stem}_train.targets")}
     for name, (ending, _) in _BESIDE.items():
@@ -76,19 +75,12 @@ def run(args: argparse.Namespace) -> None:
             print(f"{name}  {value:.4f}")
 
 
-def _read_rows(path: Path) -> "Table":
+def _read_rows(path: Path) -> Table:
     """Dense, sparse or sparse binary."""
-    from featroles.table.prepare import as_table
-
     return as_table(path, header=False)
 
 
-def _enter(
-    args: argparse.Namespace, files: Files, stem: Path, X: "Table", y: "Ints"
-) -> "Submission":
-    from featroles import challenge
-    from featroles.challenge.submission import SUFFIXES
-
+def _enter(args: argparse.Namespace, files: Files, stem: Path, X: Table, y: Ints) -> Submission:
     check_outputs([f"{stem}{ending}" for ending in SUFFIXES], files.values())
     if "test" not in files and Path(old := f"{stem}_test.predict").exists():
         raise InputError(
@@ -97,8 +89,6 @@ def _enter(
         )
     X_test = _read_rows(files["test"]) if "test" in files else None
     if "spots" in files:
-        from featroles.estimators.denoiser import SpatialDenoiser
-
         calibrants = challenge.read_features(files["calibrants"]) if "calibrants" in files else None
         spots = challenge.read_data(files["spots"])
         # Only the training rows carry the noise.

@@ -9,7 +9,8 @@ import argparse
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from featroles.analysis.strategy_names import STRATEGIES
 from featroles.atomic import replacing
@@ -18,9 +19,7 @@ from featroles.cli.outputs import check_outputs
 from featroles.cli.strategies import add_models_option
 from featroles.errors import InputError
 from featroles.report.wording import listed, printable
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from featroles.estimators.comparison import DataWarning, compare_strategies
 
 _PASSED_ON = (
     *("alpha", "groups", "time", "exclude", "keep"),
@@ -65,8 +64,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from featroles.estimators.comparison import DataWarning, compare_strategies
-
     inputs = options.input_files(args.file, args.target, args.groups, args.time)
     check_outputs([args.csv], [*inputs, args.test, args.test_target])
     if args.test_target and not args.test:
@@ -92,7 +89,7 @@ def _show_note(message: object, *_: object, **__: object) -> None:
     print(f"note: {printable(message)}", file=sys.stderr)
 
 
-def _as_text(table: "pd.DataFrame") -> str:
+def _as_text(table: pd.DataFrame) -> str:
     headings = list(_MEANINGS)[: table.shape[1]]
     lines = [f"{'Selection':<15}{''.join(f'{h:>9}' for h in headings)}  Kept by most models"]
     for strategy, (fnum, *scores) in zip(table.index, table.to_numpy(), strict=True):

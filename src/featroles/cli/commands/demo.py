@@ -10,6 +10,8 @@ import argparse
 from featroles.cli import options
 from featroles.cli.outputs import check_outputs
 from featroles.cli.saving import add_result_options, result_paths, save_result
+lazy from featroles.api import analyse
+lazy from featroles.simulate.cases import shop
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +27,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from featroles.api import analyse
-    from featroles.simulate.cases import shop
-
     check_outputs(result_paths(args), [])
     case = shop(args.rows, args.seed)
     result = analyse(case.X, case.y, seed=args.seed, n_jobs=args.n_jobs, progress=args.progress)

@@ -8,15 +8,20 @@ featroles fit churn.xlsx --target Churn --nothing-manipulated --out model.json
 """
 
 import argparse
-from typing import TYPE_CHECKING
+lazy from dataclasses import replace
 
 from featroles.cli import options
 from featroles.cli.knowledge import add_knowledge_options, knowledge_from
 from featroles.cli.outputs import check_outputs
 from featroles.errors import InputError
-
-if TYPE_CHECKING:
-    from featroles.stable.model import Model
+lazy from featroles.atomic import replacing
+lazy from featroles.report.spreadsheet import to_text
+lazy from featroles.report.wording import counted, listed, percent, printable, shortened
+lazy from featroles.stable.fitting import fit_model
+lazy from featroles.stable.model import Model
+lazy from featroles.stable.saved import save_model
+lazy from featroles.table.prepare import prepare
+lazy from featroles.table.target import for_task
 
 _MOST_SHOWN = 15
 
@@ -50,15 +55,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dataclasses import replace
-
-    from featroles.atomic import replacing
-    from featroles.report.spreadsheet import to_text
-    from featroles.stable.fitting import fit_model
-    from featroles.stable.saved import save_model
-    from featroles.table.prepare import prepare
-    from featroles.table.target import for_task
-
     inputs = options.input_files(args.file, args.target, args.environment)
     check_outputs([args.out, args.csv], [*inputs, args.new])
     if args.file == args.new == "-":
@@ -82,9 +78,7 @@ def run(args: argparse.Namespace) -> None:
     print(_summary(model))
 
 
-def _summary(model: "Model") -> str:
-    from featroles.report.wording import counted, listed, percent, printable, shortened
-
+def _summary(model: Model) -> str:
     table = model.explanation()
     kind = "an amount" if model.classes is None else f"{len(model.classes)} classes"
     lines = [

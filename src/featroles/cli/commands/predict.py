@@ -8,7 +8,15 @@ cat rows.csv | featroles predict model.json -
 import argparse
 import sys
 
+lazy import numpy as np
+lazy import pandas as pd
+lazy from scipy.special import softmax
+
 from featroles.cli.outputs import check_outputs
+lazy from featroles.atomic import replacing
+lazy from featroles.report.spreadsheet import csv_text
+lazy from featroles.report.wording import printable
+lazy from featroles.stable.saved import load_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,15 +42,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import numpy as np
-    import pandas as pd
-    from scipy.special import softmax
-
-    from featroles.atomic import replacing
-    from featroles.report.spreadsheet import csv_text
-    from featroles.report.wording import printable
-    from featroles.stable.saved import load_model
-
     check_outputs([args.out], [args.model, args.file])
     model = load_model(args.model)
     table = model.read(args.file, sheet=args.sheet, header=args.header)

@@ -9,7 +9,8 @@ featroles simulate mixed --nodes 40 --target X1 --out rows.parquet --truth truth
 import argparse
 import json
 import os
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from featroles.atomic import replacing
 from featroles.cli.folders import made_folder
@@ -17,11 +18,9 @@ from featroles.cli.options import add_column_list, add_seed_option, natural
 from featroles.cli.outputs import check_outputs
 from featroles.errors import InputError
 from featroles.report.wording import counted
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from featroles.simulate import Network, StandIn
+lazy from featroles.challenge.folder import stand_in_files, write_stand_in
+lazy from featroles.simulate import KINDS, Network, StandIn, random_network, read_network, stand_in
+lazy from featroles.simulate.stand_ins import SIZES
 
 TABLES = (".csv", ".parquet")
 NETWORK_ROWS, NETWORK_NODES = 1000, 30
@@ -71,8 +70,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from featroles.simulate.stand_ins import SIZES
-
     if 0 in (args.rows, args.test_rows):
         raise InputError("Cannot simulate 0 rows. Ask for 1 or more.")
     if args.source.lower() in SIZES:
@@ -84,11 +81,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _run_stand_in(args: argparse.Namespace) -> None:
-    import pandas as pd
-
-    from featroles.challenge.folder import stand_in_files, write_stand_in
-    from featroles.simulate import stand_in
-
     data = stand_in(
         args.source, args.version or 0, seed=args.seed, n_train=args.rows, n_test=args.test_rows
     )
@@ -109,9 +101,6 @@ def _run_stand_in(args: argparse.Namespace) -> None:
 
 
 def _run_network(args: argparse.Namespace) -> None:
-    from featroles.simulate import KINDS, random_network, read_network
-    from featroles.simulate.stand_ins import SIZES
-
     if not args.out.lower().endswith(TABLES):
         raise InputError(f"Cannot write a table to {args.out!r}. End the name in .csv or .parquet.")
     if args.how and not args.manipulate:
@@ -159,7 +148,7 @@ def _check_size(n_rows: int, n_columns: int) -> None:
         )
 
 
-def _described(data: "StandIn") -> str:
+def _described(data: StandIn) -> str:
     return (
         f"simulated {data.name.upper()}{data.version}, {data.n_train:,} training and "
         f"{data.n_test:,} test rows of {len(data.columns):,} features, "
@@ -167,7 +156,7 @@ def _described(data: "StandIn") -> str:
     )
 
 
-def _write_table(rows: "pd.DataFrame", path: str) -> None:
+def _write_table(rows: pd.DataFrame, path: str) -> None:
     with replacing(path) as scratch:
         if path.lower().endswith(".csv"):
             rows.to_csv(scratch, index=False)
@@ -176,7 +165,7 @@ def _write_table(rows: "pd.DataFrame", path: str) -> None:
     print(f"Wrote {path}: {counted(len(rows), 'simulated row')} of {rows.shape[1]:,} columns.")
 
 
-def _write_truth(network: "Network", target: str | None, manipulated: list[str], path: str) -> None:
+def _write_truth(network: Network, target: str | None, manipulated: list[str], path: str) -> None:
     truth: dict[str, object] = {"format_version": 1, "manipulated": manipulated}
     if target is not None:
         truth |= {

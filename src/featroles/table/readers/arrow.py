@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.dataset as ds
+lazy from pyarrow import feather
+lazy from pyarrow.parquet import ParquetFile
 
 from featroles.arrays import Floats
 from featroles.errors import InputError
@@ -22,17 +26,12 @@ _FIT_FLOAT32 = {"bool", "int8", "uint8", "int16", "uint16", "halffloat", "float"
 
 
 def read_feather(path: Path) -> Source:
-    from pyarrow import feather
-
     table = feather.read_table(path)
     return Source([arrow_frame(table.select(_fields(table.schema)))])
 
 
 def read_parquet(path: Path) -> Source:
     """Read one file, or a folder of them whose subfolders may be named ``column=value``."""
-    import pyarrow as pa
-    import pyarrow.dataset as ds
-
     files = [path] if path.is_file() else _parquet_files(path)
     options = {"format": "parquet", "partitioning": "hive", "partition_base_dir": str(path)}
     dataset = ds.dataset([str(file) for file in files], **options)
@@ -73,8 +72,6 @@ def _table_on_disk(dataset: Any, fields: list[str], n_rows: int) -> Table:
 
     An analysis goes over the table a dozen times, and Parquet would be decoded anew for each.
     """
-    import pyarrow as pa
-
     types = dict(zip(dataset.schema.names, dataset.schema.types, strict=True))
     fits_float32 = {str(types[field]) for field in fields} <= _FIT_FLOAT32
     lines = scratch_array((len(fields), n_rows), np.float32 if fits_float32 else np.float64)
@@ -104,8 +101,6 @@ def _table_on_disk(dataset: Any, fields: list[str], n_rows: int) -> Table:
 
 def _copy_numbers(dataset: Any, places: dict[str, int], lines: Floats) -> None:
     """File by file, since each call of the dataset's own reader pays for all its columns."""
-    from pyarrow.parquet import ParquetFile
-
     top = 0
     for part in dataset.get_fragments():
         rows = slice(top, top := top + part.metadata.num_rows)

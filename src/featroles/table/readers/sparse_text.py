@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.datasets import load_svmlight_file
 
 from featroles.table import limits
 from featroles.table.columns import Origin
@@ -46,8 +47,6 @@ def is_sparse_text(lines: list[str], suffix: str) -> bool:
 
 def read_sparse_text(path: Path, lines: list[str]) -> Source:
     """Columns are named by their index in the file; svmlight's first field is called "label"."""
-    from sklearn.datasets import load_svmlight_file
-
     content = _content(lines)
     first_fields = [line.split()[0] for line in content]
     if any("," in field for field in first_fields):

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import rdata
+lazy from scipy.io import loadmat, whosmat
+lazy from scipy.sparse import csc_array, load_npz
 
 from featroles.errors import InputError
 from featroles.findings import Finding
@@ -25,15 +28,11 @@ def read_npy(path: Path) -> Source:
 def read_npz(path: Path, chosen: str | int | None) -> Source:
     with np.load(path, allow_pickle=False) as archive:
         if {"format", "shape", "data"} <= set(archive):
-            from scipy.sparse import load_npz
-
             return from_memory(load_npz(path))
         return _assemble(dict(archive), chosen)
 
 
 def read_matlab(path: Path, chosen: str | int | None) -> Source:
-    from scipy.io import loadmat, whosmat
-
     try:
         dense = [shape for _, shape, kind in whosmat(path) if kind != "sparse"]
     except NotImplementedError:
@@ -44,8 +43,6 @@ def read_matlab(path: Path, chosen: str | int | None) -> Source:
 
 
 def read_r(path: Path, suffix: str, chosen: str | int | None) -> Source:
-    import rdata
-
     parsed = rdata.parser.parse_file(path, extension=".rds" if suffix == ".rds" else ".rda")
     entry, types = parsed.object, rdata.parser.RObjectType
     # A saved workspace often holds functions, which rdata cannot always convert.
@@ -79,8 +76,6 @@ def _flatten(variables: Mapping[Any, Any], chosen: str | None) -> Iterator[tuple
 
 
 def _r_sparse(slots: Any) -> Any:
-    from scipy.sparse import csc_array
-
     matrix = csc_array((slots.x, slots.i, slots.p), shape=tuple(slots.Dim))
     matrix.column_names = slots.Dimnames[1]
     return matrix

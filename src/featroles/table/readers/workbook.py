@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from featroles.errors import InputError
 from featroles.findings import Finding
@@ -22,8 +23,6 @@ _LAST_CELL = re.compile(r'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> Source:
     """Read the sheet with this name or position from 0; by default the first with a table."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     _check_extent(path)
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
