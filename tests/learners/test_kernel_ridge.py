@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_friedman1
 from sklearn.metrics import log_loss
+from threadpoolctl import threadpool_limits
 
 from featroles import InputError, LOOKernelRidge, LOOKernelRidgeClassifier, LOORidge
 from featroles.learners import nystrom
@@ -168,3 +169,14 @@ def test_approximate_leave_one_out_log_odds_are_close_to_refits(monkeypatch, hel
 def test_bad_options_are_refused_by_name(option):
     with pytest.raises(InputError, match=next(iter(option))):
         LOOKernelRidge(**option).fit(*waves(10, 3))
+
+
+def test_the_fit_does_not_depend_on_the_threads_of_blas():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 4))
+    y = np.sin(X[:, 0]) + 0.3 * rng.normal(size=200)
+    fits = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            fits.append(LOOKernelRidge().fit(X, y).loo_predictions_)
+    assert np.array_equal(*fits)

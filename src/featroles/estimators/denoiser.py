@@ -9,6 +9,7 @@ from featroles.arrays import Floats, Ints
 from featroles.errors import InputError
 from featroles.estimators.validation import checked_rows, positive_or_none
 from featroles.learners.spatial_noise import fit_noise_filter
+from featroles.parallel import serial_blas
 
 
 class SpatialDenoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -53,7 +54,8 @@ class SpatialDenoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         pools = np.arange(p)
         pools[self._calibrants(p)] = p
         width = positive_or_none("width", self.width)
-        self.filter_ = fit_noise_filter(X, self._coordinates(p), pools, width)
+        with serial_blas():
+            self.filter_ = fit_noise_filter(X, self._coordinates(p), pools, width)
         self.width_, self.variances_ = self.filter_.width, self.filter_.variances
         return self
 

@@ -19,6 +19,7 @@ from featroles.learners.calibration import calibrate, signed_targets
 from featroles.learners.design import Matrix
 from featroles.learners.kernel_ridge import EXACT_ROWS, KernelFit, fit_kernel_ridge
 from featroles.learners.ridge import RidgeFit, fit_ridge
+from featroles.parallel import serial_blas
 
 
 class _KernelRidge(BaseEstimator):
@@ -55,17 +56,19 @@ class _KernelRidge(BaseEstimator):
         if self.kernel == "linear":
             self.model_ = fit_ridge(X, targets, alpha=alpha, standardize=self.standardize)
         else:
-            self.model_ = fit_kernel_ridge(
-                X,
-                targets,
-                ard=self.kernel == "ard",
-                gamma=self._checked_gamma(X.shape[1]),
-                alpha=alpha,
-                rank=self.rank,
-                logistic=logistic,
-                standardize=self.standardize,
-                seed=self.random_state,
-            )
+            # The fit alternates between NumPy's BLAS and SciPy's, whose threads stall each other.
+            with serial_blas():
+                self.model_ = fit_kernel_ridge(
+                    X,
+                    targets,
+                    ard=self.kernel == "ard",
+                    gamma=self._checked_gamma(X.shape[1]),
+                    alpha=alpha,
+                    rank=self.rank,
+                    logistic=logistic,
+                    standardize=self.standardize,
+                    seed=self.random_state,
+                )
             gamma = self.model_.gamma
             self.gamma_ = gamma if self.kernel == "ard" else float(gamma.max())
             self.rank_ = len(self.model_.expansion.centres)
