@@ -16,6 +16,8 @@ from featroles.independence.screen import standardised
 from featroles.independence.sources import Sources, sources_of
 
 _SHORTLIST = 48
+# From this many rows the screen's evidence is close to the full test's, which is then dear.
+_SCREEN_TRUSTED_ROWS = 8000
 _MISFIT_LEFT = 0.1
 # Rivals that explain most of a column take this many nats of its evidence, misfit or none.
 _OWED_TO_RIVALS = 20.0
@@ -90,7 +92,8 @@ class TargetModel:
         if context.rows.dependent:
             count, log_level = _UNSCREENED, 0.0
         order = np.argsort(-hope, kind="stable")[:count]
-        floor = 0.0 if len(self.candidates) <= 12 else -0.8 * log_level
+        caution = 1.2 if self.variables.n_rows >= _SCREEN_TRUSTED_ROWS else 0.8
+        floor = 0.0 if len(self.candidates) <= 12 else -caution * log_level
         return order[hope[order] >= floor], evidence
 
     def grow(self, log_level: float) -> bool:
