@@ -59,11 +59,9 @@ def with_progress[T](
     items: Iterable[T], total: int, label: str, progress: bool | None
 ) -> Iterable[T]:
     """Show a bar on standard error for long work; `None` shows it on a terminal only."""
-    if progress is False:
-        return items
-    return tqdm(
-        items, total=total, desc=label, delay=1, leave=False, disable=False if progress else None
-    )
+    if progress is None:
+        progress = sys.stderr is not None and sys.stderr.isatty()
+    return tqdm(items, total=total, desc=label, delay=1, leave=False) if progress else items
 
 
 def thread_count(n_jobs: int | None) -> int:

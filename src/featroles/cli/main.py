@@ -1,6 +1,8 @@
 """The ``featroles`` command: finds the subcommands, and turns failures into exit codes."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -65,6 +67,9 @@ def _workers(scheduler: str | None) -> AbstractContextManager[None]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
+    # Collecting among the libraries' objects, as they load and at exit, slows a small run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not cost the user the answer.
         sys.stdout.reconfigure(errors="backslashreplace")
