@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-lazy from scipy.special import ndtri
+from scipy.special import ndtri
 
 from featroles.arrays import Bools, Floats, Ints, Positions
 from featroles.kernels.local_bases import fill_bases

@@ -8,15 +8,15 @@ featroles fit churn.xlsx --target Churn --nothing-manipulated --out model.json
 """
 
 import argparse
-lazy from dataclasses import replace
+from dataclasses import replace
 
+from featroles.atomic import replacing
 from featroles.cli import options
 from featroles.cli.knowledge import add_knowledge_options, knowledge_from
 from featroles.cli.outputs import check_outputs
 from featroles.errors import InputError
-lazy from featroles.atomic import replacing
+from featroles.report.wording import counted, listed, percent, printable, shortened
 lazy from featroles.report.spreadsheet import to_text
-lazy from featroles.report.wording import counted, listed, percent, printable, shortened
 lazy from featroles.stable.fitting import fit_model
 lazy from featroles.stable.model import Model
 lazy from featroles.stable.saved import save_model

@@ -12,10 +12,10 @@ lazy import numpy as np
 lazy import pandas as pd
 lazy from scipy.special import softmax
 
+from featroles.atomic import replacing
 from featroles.cli.outputs import check_outputs
-lazy from featroles.atomic import replacing
+from featroles.report.wording import printable
 lazy from featroles.report.spreadsheet import csv_text
-lazy from featroles.report.wording import printable
 lazy from featroles.stable.saved import load_model
 
 
